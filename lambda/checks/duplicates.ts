@@ -1,0 +1,72 @@
+import Big from 'big.js';
+import { type Pipeline, sharesBusinessGrain } from '../core/config/pipeline.ts';
+import type { Threshold } from '../core/config/schema.ts';
+import { exceeds, ratio, subtract } from '../core/decimal.ts';
+import { counted, grouped, money } from '../core/figures.ts';
+import { type Amount, amountIn, type Check, type StageError, type Stages, type TableEvidence } from '../core/report.ts';
+import { empty, finding, sentences, unreadable } from './finding.ts';
+
+/** With a key, the amounts of the repeats; without one, all that shows is the gap between the totals. */
+function duplicatedAmounts(raw: TableEvidence, business: TableEvidence | undefined): Amount[] {
+  if (raw.repeatedAmounts) return raw.repeatedAmounts;
+  if (!business || raw.rows <= business.rows) return [];
+  return raw.amounts.map(({ currency, amount }) => ({
+    currency,
+    amount: subtract(amount, amountIn(business.amounts, currency)).replace('-', ''),
+  }));
+}
+
+function absoluteBreach(excess: number, amounts: Amount[], { rows, amount: limit }: Threshold): string | undefined {
+  if (rows !== undefined && excess > rows) return `The limit is ${counted(rows, 'row')}.`;
+  if (limit === undefined) return undefined;
+  const over = amounts.find(({ amount }) => Big(amount).gt(limit));
+  return over && `The duplicates are worth ${money(over.amount, over.currency)}; the limit is ${grouped(limit)}.`;
+}
+
+function describeCounts(raw: TableEvidence, business: TableEvidence | undefined): string {
+  const against = business ? ` against ${grouped(business.rows)} in the books` : '';
+  const held = `ClickHouse holds ${counted(raw.rows, 'row')}${against}`;
+  if (raw.repeatedRows === undefined) return `${held}. Without a key, lost rows could hide as many repeats.`;
+  if (raw.repeatedRows === 0) return `${held}; none is a repeat.`;
+  return `${held}; ${grouped(raw.repeatedRows)} of them ${raw.repeatedRows === 1 ? 'is a repeat' : 'are repeats'}.`;
+}
+
+function judge(raw: TableEvidence, business: TableEvidence | undefined, pipeline: Pipeline): Check {
+  const threshold = pipeline.thresholds.duplicates;
+  const limits = { below: null, above: threshold.ratio };
+  const base = business?.rows ?? raw.rows - (raw.repeatedRows ?? 0);
+  if (raw.rows === 0 && base === 0) {
+    return empty(business ? 'the books or ClickHouse' : 'ClickHouse', pipeline.allowEmpty, limits);
+  }
+
+  const surplus = raw.rows - base;
+  const excess = Math.max(surplus, raw.repeatedRows ?? surplus);
+  const breach = absoluteBreach(excess, duplicatedAmounts(raw, business), threshold);
+  const fails = breach !== undefined || exceeds(excess, base, threshold.ratio);
+  const nullKeys = raw.nullKeys ?? 0;
+  const warns = excess !== 0 || nullKeys > 0 || raw.rows === 0;
+  return finding(
+    fails ? 'fail' : warns ? 'warn' : 'pass',
+    ratio(excess, base),
+    limits,
+    sentences(
+      describeCounts(raw, business),
+      breach,
+      nullKeys > 0 && `The key is missing from ${counted(nullKeys, 'row')}, where repeats cannot be seen.`,
+      !fails && raw.collapsesRows && 'Repeats that ClickHouse has already merged away are not counted.',
+    ),
+  );
+}
+
+export function checkDuplicates({ business, raw }: Stages, errors: StageError[], pipeline: Pipeline): Check {
+  const needsBusiness = sharesBusinessGrain(pipeline);
+  const limits = { below: null, above: pipeline.thresholds.duplicates.ratio };
+  const unread = unreadable(needsBusiness ? ['business', 'raw'] : ['raw'], errors, limits);
+  if (!raw) return unread;
+  if (!needsBusiness) return judge(raw, undefined, pipeline);
+  if (business) return judge(raw, business, pipeline);
+
+  // With the books out of reach, repeats alone can still prove a failure, though never a pass.
+  const alone = judge(raw, undefined, pipeline);
+  return alone.verdict === 'fail' ? alone : unread;
+}

@@ -1,0 +1,58 @@
+import type { CheckName } from '../report.ts';
+import type { TableStage, WrittenPipeline } from './schema.ts';
+
+export const TABLE_ROLES = ['business', 'raw', 'aggregate'] as const;
+export type TableRole = (typeof TABLE_ROLES)[number];
+
+export interface Pipeline extends Omit<WrittenPipeline, TableRole>, Partial<Record<TableRole, TableStage>> {
+  name: string;
+}
+
+type WrittenStage = Partial<TableStage> | undefined;
+
+export function namesItsRows(stage: WrittenStage): boolean {
+  return stage?.table !== undefined || stage?.query !== undefined;
+}
+
+/** A stage with rows of its own inherits nothing: a roll-up has neither the raw rows' key nor their filter. */
+function inherit(stage: WrittenStage, other: WrittenStage): WrittenStage {
+  return namesItsRows(stage) || !namesItsRows(other) ? stage : { ...other, ...stage };
+}
+
+export function withInheritance(pipeline: WrittenPipeline): WrittenPipeline {
+  const { raw, aggregate } = pipeline;
+  return { ...pipeline, raw: inherit(raw, aggregate), aggregate: inherit(aggregate, raw) };
+}
+
+export function sharesBusinessGrain({ business, raw }: WrittenPipeline): boolean {
+  return business !== undefined && raw?.rowsPerBusinessRow !== 'many';
+}
+
+/** What each check that cannot run lacks. */
+export function unmetNeeds(pipeline: WrittenPipeline): Partial<Record<CheckName, string>> {
+  const { business, kafka, partLog, raw, aggregate } = pipeline;
+  return {
+    ...(!(business && aggregate) && { deviation: 'needs the business and aggregate stages' }),
+    ...(!(raw && (raw.key || sharesBusinessGrain(pipeline))) && {
+      duplicates: 'needs raw rows with a key, or with a business stage of the same grain',
+    }),
+    ...(!(kafka && partLog) && { ingestion: 'needs the kafka and partLog stages' }),
+  };
+}
+
+/** Settings that are valid in the file but have no effect on a run. */
+export function inertSettings(pipeline: Pipeline): string[] {
+  const tables = TABLE_ROLES.map((role) => pipeline[role]);
+  const inUse = {
+    'kafka.group': pipeline.kafka?.group,
+    timingMargin: pipeline.timingMargin,
+    breakdownBy: tables.some((stage) => stage?.breakdownBy),
+    insertedAt: tables.some((stage) => stage?.insertedAt),
+  };
+  return Object.entries(inUse).flatMap(([name, value]) => (value ? [name] : []));
+}
+
+export function sourceNamesOf(pipeline: WrittenPipeline): string[] {
+  const stages = [...TABLE_ROLES.map((role) => pipeline[role]), pipeline.kafka, ...(pipeline.partLog ?? [])];
+  return stages.flatMap((stage) => stage?.source ?? []);
+}

@@ -1,0 +1,89 @@
+import { DateTime } from 'luxon';
+import { ConfigError } from './errors.ts';
+
+/** Half-open: `from` is inside, `to` is not. Both are epoch milliseconds. */
+export interface Window {
+  /** The business day, or null for a window given as two instants. */
+  date: string | null;
+  from: number;
+  to: number;
+  timezone: string;
+}
+
+export interface WindowChoice {
+  date?: string | undefined;
+  from?: string | undefined;
+  to?: string | undefined;
+}
+
+const MOST_DAYS = 366;
+
+export function isoInstant(epochMs: number): string {
+  return new Date(epochMs).toISOString().replace('.000Z', 'Z');
+}
+
+/** Where daylight saving repeats midnight, the day starts at the first one. */
+function startOfDay({ year, month, day }: DateTime, zone: string): number {
+  const midnights = DateTime.fromObject({ year, month, day }, { zone }).getPossibleOffsets();
+  return Math.min(...midnights.map((midnight) => midnight.toMillis()));
+}
+
+/** `day` is a calendar date held in UTC, where adding a day is never 23 or 25 hours. */
+function dayWindow(day: DateTime, timezone: string): Window {
+  return {
+    date: day.toISODate(),
+    from: startOfDay(day, timezone),
+    to: startOfDay(day.plus({ days: 1 }), timezone),
+    timezone,
+  };
+}
+
+function calendarDay(instant: number, zone: string): DateTime {
+  return DateTime.fromMillis(instant, { zone }).setZone('utc', { keepLocalTime: true }).startOf('day');
+}
+
+/** The window's bounds as calendar dates, or undefined when one of them is not a midnight. */
+export function boundingDates({ from, to, timezone }: Window): string[] | undefined {
+  const onMidnight = (bound: number): boolean => startOfDay(calendarDay(bound, timezone), timezone) === bound;
+  if (![from, to].every(onMidnight)) return undefined;
+  return [from, to].map((bound) => calendarDay(bound, timezone).toFormat('yyyy-MM-dd'));
+}
+
+function parseDays(text: string): DateTime[] {
+  const ends = text.split('..').map((end) => DateTime.fromFormat(end, 'yyyy-MM-dd', { zone: 'utc' }));
+  const [first, last = first] = ends;
+  if (ends.length > 2 || !first?.isValid || !last?.isValid) {
+    throw new ConfigError(`date: got "${text}"; accepted: a day as YYYY-MM-DD, or FIRST..LAST`);
+  }
+  const length = last.diff(first, 'days').days + 1;
+  if (length < 1) throw new ConfigError(`date: "${text}" ends before it starts`);
+  if (length > MOST_DAYS) throw new ConfigError(`date: "${text}" spans ${length} days; the limit is ${MOST_DAYS}`);
+  return Array.from({ length }, (_, days) => first.plus({ days }));
+}
+
+/** An instant without an offset is read in `zone`. */
+export function parseInstant(name: string, text: string, zone: string): number {
+  const instant = DateTime.fromISO(text.replace(' ', 'T'), { zone });
+  if (!/^\d{4}-\d\d-\d\d/.test(text) || !instant.isValid) {
+    throw new ConfigError(`${name}: got "${text}"; accepted: an ISO 8601 instant, such as 2026-08-14T09:00:00Z`);
+  }
+  return instant.toMillis();
+}
+
+/** Without a choice, the window is the day before `scheduledAt` in the business's zone. */
+export function chooseWindows({ date, from, to }: WindowChoice, scheduledAt: number, timezone: string): Window[] {
+  if (from === undefined && to === undefined) {
+    const days = date === undefined ? [calendarDay(scheduledAt, timezone).minus({ days: 1 })] : parseDays(date);
+    return days.map((day) => dayWindow(day, timezone));
+  }
+  if (date !== undefined) throw new ConfigError('give either date, or from and to, but not both');
+  if (from === undefined || to === undefined) throw new ConfigError('from and to go together; give both');
+  const window = {
+    date: null,
+    from: parseInstant('from', from, timezone),
+    to: parseInstant('to', to, timezone),
+    timezone,
+  };
+  if (window.from >= window.to) throw new ConfigError(`from (${from}) must be earlier than to (${to})`);
+  return [window];
+}

@@ -1,0 +1,104 @@
+import Big from 'big.js';
+import { subtract } from '../../core/decimal.ts';
+import { grouped } from '../../core/figures.ts';
+import { amountIn, currenciesOf, type Report, type StageName, type Verdict } from '../../core/report.ts';
+import { configuredStages } from '../phrases.ts';
+import { html, type Markup } from './markup.ts';
+
+export const STAGE_TITLES: Record<StageName, string> = {
+  business: 'Books',
+  kafka: 'Sent',
+  partLog: 'Inserted',
+  raw: 'Stored',
+  aggregate: 'Dashboard',
+};
+
+const SYSTEMS: Record<StageName, string> = {
+  business: 'business database',
+  kafka: 'Kafka',
+  partLog: 'part log',
+  raw: 'raw rows',
+  aggregate: 'aggregate',
+};
+
+interface Bar {
+  stage: StageName;
+  /** Undefined when the stage could not be read. */
+  figure: string | undefined;
+  /** The stage that a check holds this one against, with that check's verdict. */
+  against?: { stage: StageName; verdict: Verdict | undefined };
+  isFloor?: boolean;
+}
+
+const size = (figure: string | undefined): number => Math.abs(Number(figure ?? 0));
+
+function column({ stage, figure, against, isFloor }: Bar, bars: Bar[]): Markup {
+  const label = html`<b>${STAGE_TITLES[stage]}</b><div class="soft">${SYSTEMS[stage]}</div>`;
+  if (figure === undefined)
+    return html`<div class="error"><div class="plot"></div>${label}<div class="gap">not read</div></div>`;
+
+  const reference = bars.find((bar) => bar.stage === against?.stage && !bar.isFloor)?.figure ?? figure;
+  const difference = subtract(figure, reference);
+  const tallest = Math.max(...bars.map((bar) => size(bar.figure))) || 1;
+  const height = (length: number): string => `height:${((length / tallest) * 100).toFixed(1)}%`;
+  const excess = size(figure) - size(reference);
+  const differs = against !== undefined && !Big(difference).eq(0);
+  return html`<div class="${differs && against.verdict !== 'pass' && against.verdict}">
+    <div class="plot ${figure.startsWith('-') && 'below'}" aria-hidden="true">
+      ${differs && html`<div class="${excess >= 0 ? 'over' : 'under'}" style="${height(Math.abs(excess))}"></div>`}
+      <div style="${height(Math.min(size(figure), size(reference)))}"></div>
+    </div>
+    ${label}
+    <b>${isFloor && 'at least '}${grouped(figure)}</b>
+    ${differs && html`<div class="gap">${Big(difference).gt(0) && '+'}${grouped(difference)}</div><div class="soft">vs ${STAGE_TITLES[against.stage]}</div>`}
+  </div>`;
+}
+
+function chart(title: string, bars: Bar[]): Markup {
+  return html`<figure style="--stages:${bars.length}">
+    <figcaption>${title}</figcaption>
+    <div class="stages">${bars.map((bar) => column(bar, bars))}</div>
+  </figure>`;
+}
+
+function moneyChart(report: Report, currency: string | null): Markup {
+  const { stages, checks } = report;
+  const bars = (['business', 'raw', 'aggregate'] as const)
+    .filter((stage) => configuredStages(report).includes(stage))
+    // Raw rows with a table of their own may have no amount, or no currency.
+    .filter((stage) => stage !== 'raw' || !stages.raw || currenciesOf([stages.raw]).includes(currency))
+    .map((stage) => ({
+      stage,
+      figure: stages[stage] && amountIn(stages[stage].amounts, currency),
+      against: {
+        stage: 'business' as const,
+        verdict: (stage === 'raw' ? checks.duplicates : checks.deviation)?.verdict,
+      },
+    }));
+  return chart(currency === null ? 'Money' : `Money, ${currency}`, bars);
+}
+
+function rowsChart(report: Report, comparesMoney: boolean): Markup {
+  const { stages, checks } = report;
+  const against: Partial<Record<StageName, Bar['against']>> = {
+    partLog: { stage: 'kafka', verdict: checks.ingestion?.verdict },
+    ...(stages.raw?.finerGrain ? {} : { raw: { stage: 'business', verdict: checks.duplicates?.verdict } }),
+    // A roll-up has fewer rows than the books by design.
+    ...(comparesMoney ? {} : { aggregate: { stage: 'business', verdict: checks.deviation?.verdict } }),
+  };
+  const bars = configuredStages(report).map((stage) => ({
+    stage,
+    figure: stages[stage]?.rows.toString(),
+    against: against[stage],
+    isFloor: stages[stage]?.accuracy === 'atLeast',
+  }));
+  return chart('Rows', bars);
+}
+
+export function stageCharts(report: Report): Markup {
+  const currencies = currenciesOf([report.stages.business, report.stages.aggregate]);
+  return html`<div class="charts">
+    ${currencies.map((currency) => moneyChart(report, currency))}
+    ${rowsChart(report, currencies.length > 0)}
+  </div>`;
+}

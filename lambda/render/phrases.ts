@@ -1,0 +1,67 @@
+// Wording that the page, the terminal and the HTML share.
+import { DateTime } from 'luxon';
+import { counted, limitPercent, money, signedPercent } from '../core/figures.ts';
+import {
+  type Check,
+  describeStageError,
+  type Limits,
+  type Report,
+  STAGE_NAMES,
+  type StageName,
+} from '../core/report.ts';
+
+export function windowInLocalTime({ window }: Report): string {
+  const local = (instant: string): string =>
+    DateTime.fromISO(instant, { zone: window.timezone })
+      .toFormat('yyyy-MM-dd HH:mm:ss.SSS')
+      .replace(/(:00)?\.000$/, '');
+  return `${local(window.from)} to ${local(window.to)}`;
+}
+
+export function periodOf(report: Report): string {
+  return report.date ?? windowInLocalTime(report);
+}
+
+export function describeLimits({ below, above }: Limits): string {
+  if (below === null) return limitPercent(above);
+  return below === above ? `±${limitPercent(above)}` : `-${limitPercent(below)} to +${limitPercent(above)}`;
+}
+
+export function describeValue({ value, threshold }: Check): string {
+  return value === null ? 'no ratio' : signedPercent(value, threshold);
+}
+
+export function againstLimit(check: Check): string {
+  return `${describeValue(check)} (limit ${describeLimits(check.limits)})`;
+}
+
+/** The stages that the pipeline has, whether or not they could be read. */
+export function configuredStages({ stages, errors }: Report): StageName[] {
+  return STAGE_NAMES.filter((name) => stages[name] || errors.some(({ stage }) => stage === name));
+}
+
+const MOST_CURRENCIES = 5;
+
+export function stageLines(report: Report): string[] {
+  return configuredStages(report).map((name) => {
+    const stage = report.stages[name];
+    const label = name.padEnd('duplicates'.length + 1);
+    if (!stage) return `${label}could not be read`;
+    const amounts = 'amounts' in stage ? stage.amounts.map(({ amount, currency }) => money(amount, currency)) : [];
+    const shown = amounts.length > MOST_CURRENCIES ? [`${amounts.length} currencies`] : amounts;
+    const rows = `${stage.accuracy === 'atLeast' ? 'at least ' : ''}${counted(stage.rows, 'row')}`;
+    return `${label}${[rows, ...shown].join(' | ')}`;
+  });
+}
+
+/** Errors that no check's summary carries, and the report's own notes. */
+export function remarks({ errors, checks, notes }: Report): string[] {
+  const told = (message: string): boolean => Object.values(checks).some(({ summary }) => summary.includes(message));
+  const untold = errors.filter(({ message }) => !told(message));
+  return [...untold.map(describeStageError), ...notes];
+}
+
+/** Text from a database must not break a line or steer a terminal. */
+export function plainLines(lines: string[]): string[] {
+  return lines.map((line) => line.replace(/\p{Cc}/gu, ' '));
+}

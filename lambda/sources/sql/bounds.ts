@@ -1,0 +1,31 @@
+import Big from 'big.js';
+import type { TableStage } from '../../core/config/schema.ts';
+import { boundingDates, type Window } from '../../core/window.ts';
+import { columnOrExpression } from './names.ts';
+import type { Column, Dialect } from './session.ts';
+
+const UNITS_PER_MS = { s: '0.001', ms: '1', us: '1000' } as const;
+
+function boundLiterals({ time, timeUnit }: TableStage, column: Column, window: Window, dialect: Dialect): string[] {
+  const { kind } = column;
+  const bounds = [window.from, window.to];
+  const unfit = (advice: string): Error => new Error(`time (${time}) is of type ${column.typeName}; ${advice}`);
+
+  if (kind === 'other') throw unfit('it must be a date, a date-time, or a number with timeUnit');
+  if (kind === 'exact' || kind === 'float') {
+    if (!timeUnit) throw unfit('set timeUnit to s, ms or us');
+    return bounds.map((bound) => Big(bound).times(UNITS_PER_MS[timeUnit]).toFixed());
+  }
+  if (timeUnit) throw unfit('remove timeUnit, which is for epoch numbers');
+  if (kind !== 'date') return bounds.map((bound) => dialect.timeLiteral(kind, bound));
+  const dates = boundingDates(window);
+  if (!dates) throw unfit(`a window over it must start and end at midnight in ${window.timezone}`);
+  return dates.map(dialect.dateLiteral);
+}
+
+/** The bounds take the column's type and the column stays bare, so that its index is used. */
+export function windowCondition(stage: TableStage, column: Column, window: Window, dialect: Dialect): string {
+  const time = columnOrExpression(stage.time, dialect);
+  const [from, to] = boundLiterals(stage, column, window, dialect);
+  return `${time} >= ${from} AND ${time} < ${to}`;
+}

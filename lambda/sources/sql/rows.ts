@@ -1,0 +1,99 @@
+// Builds the SELECT of the rows that count in a window. Its columns carry a prefix, since in ClickHouse an alias
+// that equals a column's name would take that column's place in WHERE.
+import type { Dialect } from './session.ts';
+
+/** Every field but `dialect` and the flags is finished SQL. */
+export interface RowsPlan {
+  dialect: Dialect;
+  from: string;
+  /** `from` without FINAL, for finding which keys a window touches. */
+  fromUnmerged: string;
+  inWindow: string;
+  time: string;
+  keys: string[];
+  keysNullable: boolean;
+  where?: string;
+  amount?: string;
+  currency?: string;
+  version?: string;
+  deleted?: string;
+  /** Adds `tieout_repeat` and `tieout_keyless`, and keeps the repeats of a versioned row. */
+  marksRepeats: boolean;
+}
+
+export const subquery = (sql: string): string => `(\n${sql}\n)`;
+export const flag = (condition: string): string => `CASE WHEN ${condition} THEN 1 ELSE 0 END`;
+
+const present = (parts: (string | false | undefined)[]): string[] => parts.filter((part) => typeof part === 'string');
+const keyAliases = ({ keys }: RowsPlan): string[] => keys.map((_, index) => `tieout_key_${index}`);
+const valueAliases = ({ amount, currency }: RowsPlan): string[] =>
+  present([amount && 'tieout_amount', currency && 'tieout_currency']);
+const keyless = (plan: RowsPlan): string =>
+  `(${keyAliases(plan)
+    .map((key) => `${key} IS NULL`)
+    .join(' AND ')})`;
+
+function columns(plan: RowsPlan, withKeys: boolean): string[] {
+  return present([
+    plan.amount && `${plan.amount} AS tieout_amount`,
+    plan.currency && `${plan.currency} AS tieout_currency`,
+    ...(withKeys ? plan.keys.map((key, index) => `${key} AS ${keyAliases(plan)[index]}`) : []),
+  ]);
+}
+
+function counts({ inWindow, where, deleted }: RowsPlan): string {
+  return present([inWindow, where, deleted && `NOT (${deleted})`]).join(' AND ');
+}
+
+function repeatMarks(plan: RowsPlan, sameRow: string): string {
+  const repeat = flag(`ROW_NUMBER() OVER (${sameRow}) > 1 AND NOT ${keyless(plan)}`);
+  return `${repeat} AS tieout_repeat, ${flag(keyless(plan))} AS tieout_keyless`;
+}
+
+function plainRows(plan: RowsPlan): string {
+  const selected = columns(plan, plan.marksRepeats).join(', ') || '1 AS tieout_row';
+  const rows = `SELECT ${selected}\nFROM ${plan.from}\nWHERE ${counts(plan)}`;
+  if (!plan.marksRepeats) return rows;
+  const order = valueAliases(plan).join(', ');
+  const sameKey = `PARTITION BY ${keyAliases(plan).join(', ')}${order && ` ORDER BY ${order}`}`;
+  return `SELECT *, ${repeatMarks(plan, sameKey)}\nFROM ${subquery(rows)} AS tieout_window`;
+}
+
+/** Every version of the keys that touch the window: a later one may have moved a row out of it, or deleted it. */
+function history(plan: RowsPlan): string {
+  const select = `SELECT ${[
+    ...columns(plan, true),
+    `${plan.version} AS tieout_version`,
+    `${plan.time} AS tieout_time`,
+    `${plan.deleted ? flag(plan.deleted) : 0} AS tieout_deleted`,
+    `${flag(counts(plan))} AS tieout_counts`,
+  ].join(', ')}\nFROM ${plan.from}`;
+  const keys = plan.keys.join(', ');
+  const touched = `(${keys}) ${plan.dialect.inOperator} (SELECT ${keys} FROM ${plan.fromUnmerged} WHERE ${plan.inWindow})`;
+  if (!plan.keysNullable) return `${select}\nWHERE ${touched}`;
+  // IN never matches a NULL.
+  const hasNull = `(${plan.keys.map((key) => `${key} IS NULL`).join(' OR ')})`;
+  return `${select}\nWHERE ${touched} AND NOT ${hasNull}\nUNION ALL\n${select}\nWHERE ${plan.inWindow} AND ${hasNull}`;
+}
+
+function newestRows(plan: RowsPlan): string {
+  // Between equal versions a delete wins, since it often carries the version of the row that it deletes.
+  const content = ['tieout_version', 'tieout_deleted', 'tieout_time', 'tieout_counts', ...valueAliases(plan)];
+  const byKey = `PARTITION BY ${keyAliases(plan).join(', ')}`;
+  const newestFirst = `${byKey} ORDER BY ${content.map((column) => `${column} ${plan.dialect.descending}`).join(', ')}`;
+  const marks = plan.marksRepeats
+    ? [
+        `RANK() OVER (${newestFirst}) AS tieout_rank`,
+        `FIRST_VALUE(tieout_counts) OVER (${newestFirst}) AS tieout_key_counts`,
+        repeatMarks(plan, `${byKey}, ${content.join(', ')}`),
+      ]
+    : [`ROW_NUMBER() OVER (${newestFirst}) AS tieout_rank`];
+  const ranked = `SELECT tieout_history.*,\n${marks.join(',\n')}\nFROM ${subquery(history(plan))} AS tieout_history`;
+  const newest = `tieout_counts = 1 AND (tieout_rank = 1 OR ${keyless(plan)})`;
+  const repeats = plan.marksRepeats ? ' OR tieout_key_counts = 1 AND tieout_repeat = 1' : '';
+  return `SELECT *\nFROM ${subquery(ranked)} AS tieout_ranked\nWHERE ${newest}${repeats}`;
+}
+
+export function selectRows(plan: RowsPlan): string {
+  return plan.version ? newestRows(plan) : plainRows(plan);
+}

@@ -1,0 +1,66 @@
+import Big from 'big.js';
+import { add, decimalPlaces } from '../../core/decimal.ts';
+import type { Amount, TableEvidence } from '../../core/report.ts';
+import { type RowsPlan, selectRows, subquery } from './rows.ts';
+import type { Column, Row } from './session.ts';
+
+export interface TotalsPlan extends RowsPlan {
+  amountColumn?: Column;
+  amountScale: number;
+  sumsGross: boolean;
+}
+
+type Totals = Omit<TableEvidence, 'accuracy' | 'notes' | 'statements'>;
+
+/** One statement, so that all of a stage's figures come from one snapshot. */
+export function selectTotals(plan: TotalsPlan): string {
+  const { amountColumn, marksRepeats, currency, dialect } = plan;
+  const figures = Object.entries({
+    currency: currency && 'tieout_currency',
+    row_count: 'COUNT(*)',
+    total: amountColumn && 'SUM(tieout_amount)',
+    rows_with_amount: amountColumn?.nullable && 'COUNT(tieout_amount)',
+    gross_total: amountColumn && plan.sumsGross && 'SUM(ABS(tieout_amount))',
+    repeated_rows: marksRepeats && 'SUM(tieout_repeat)',
+    repeated_total: marksRepeats && amountColumn && 'SUM(CASE WHEN tieout_repeat = 1 THEN ABS(tieout_amount) END)',
+    keyless_rows: marksRepeats && 'SUM(tieout_keyless)',
+  }).flatMap(([name, sql]) => (sql ? [`${dialect.asText(sql)} AS ${name}`] : []));
+  const grouping = currency ? '\nGROUP BY tieout_currency' : '';
+  return `SELECT ${figures.join(', ')}\nFROM ${subquery(selectRows(plan))} AS tieout_rows${grouping}`;
+}
+
+function exactAmount(text: string, column: Column, amountScale: number): string {
+  if (!/^-?\d+(\.\d+)?$/.test(text)) throw new Error(`the amounts add up to ${text}, which is not a number`);
+  // ClickHouse drops the trailing zeros of a decimal; those of a rounded float mean nothing.
+  const places =
+    column.kind === 'float' ? decimalPlaces(Big(text).toFixed()) : Math.max(decimalPlaces(text), column.scale);
+  return Big(text)
+    .times(`1e-${amountScale}`)
+    .toFixed(places + amountScale);
+}
+
+function amountsOf(rows: Row[], figure: string, { amountColumn, amountScale }: TotalsPlan): Amount[] {
+  if (!amountColumn) return [];
+  const sums = new Map<string | null, string>();
+  for (const row of rows) {
+    // Engines disagree on whether "usd" and "USD " are one group.
+    const currency = row.currency?.trim().toUpperCase() ?? null;
+    sums.set(currency, add(sums.get(currency) ?? '0', exactAmount(row[figure] ?? '0', amountColumn, amountScale)));
+  }
+  return [...sums.keys()].sort().map((currency) => ({ currency, amount: sums.get(currency) ?? '0' }));
+}
+
+export function readTotals(rows: Row[], plan: TotalsPlan): Totals {
+  const count = (figure: string): number => rows.reduce((sum, row) => sum + Number(row[figure] ?? 0), 0);
+  return {
+    rows: count('row_count'),
+    amounts: amountsOf(rows, 'total', plan),
+    nullAmounts: plan.amountColumn?.nullable ? count('row_count') - count('rows_with_amount') : 0,
+    ...(plan.sumsGross && { grossAmounts: amountsOf(rows, 'gross_total', plan) }),
+    ...(plan.marksRepeats && {
+      repeatedRows: count('repeated_rows'),
+      repeatedAmounts: amountsOf(rows, 'repeated_total', plan),
+      nullKeys: count('keyless_rows'),
+    }),
+  };
+}

@@ -1,0 +1,76 @@
+import { copyFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { type ClickHouseClient, ClickHouseLogLevel, createClient } from '@clickhouse/client';
+import getPort from 'get-port';
+import { LOOPBACK, launch, makeDataFolder, type Running } from './process.ts';
+
+export interface ClickHouseAddress {
+  url: string;
+  tcpPort: number;
+}
+
+interface ClickHouseOptions {
+  timezone?: string;
+  partLog?: boolean;
+  /** Cluster names, each with the TCP ports of its other replicas. */
+  clusters?: Record<string, number[]>;
+}
+
+export const CLICKHOUSE_PASSWORD = 'clickhouse-p@ss/word';
+
+/** An administrator's client, for seeding. */
+export function connectClickHouse({ url }: ClickHouseAddress): ClickHouseClient {
+  return createClient({ url, request_timeout: 600_000, log: { level: ClickHouseLogLevel.OFF } });
+}
+
+export async function startClickHouse(options: ClickHouseOptions = {}): Promise<Running<ClickHouseAddress>> {
+  const dataFolder = makeDataFolder('clickhouse');
+  const [httpPort, tcpPort] = [await getPort({ host: LOOPBACK }), await getPort({ host: LOOPBACK })];
+  const replica = (port: number): string => `<replica><host>${LOOPBACK}</host><port>${port}</port></replica>`;
+  const clusters = Object.entries(options.clusters ?? {}).map(
+    ([name, others]) => `<${name}><shard>${[tcpPort, ...others].map(replica).join('')}</shard></${name}>`,
+  );
+  copyFileSync(join(import.meta.dirname, 'clickhouse-users.xml'), join(dataFolder, 'users.xml'));
+  writeFileSync(
+    join(dataFolder, 'config.xml'),
+    `<clickhouse>
+      <listen_host>${LOOPBACK}</listen_host>
+      <http_port>${httpPort}</http_port>
+      <tcp_port>${tcpPort}</tcp_port>
+      <users_config>${join(dataFolder, 'users.xml')}</users_config>
+      <remote_servers>${clusters.join('')}</remote_servers>
+      <query_log><table>query_log</table></query_log>
+      ${options.partLog === false ? '' : '<part_log><table>part_log</table></part_log>'}
+    </clickhouse>`,
+  );
+
+  const address = { url: `http://${LOOPBACK}:${httpPort}`, tcpPort };
+  const engine = [
+    process.execPath,
+    '--import',
+    createRequire(import.meta.url).resolve('tsx'),
+    join(import.meta.dirname, 'clickhouse-engine.ts'),
+  ];
+  return launch({
+    name: 'ClickHouse',
+    address,
+    dataFolder,
+    env: { TZ: options.timezone ?? 'UTC', READER_PASSWORD: CLICKHOUSE_PASSWORD },
+    steps: [
+      [
+        ...engine,
+        `--path=${join(dataFolder, 'data')}`,
+        `--config-file=${join(dataFolder, 'config.xml')}`,
+        '--structure=x String',
+        '--input-format=LineAsString',
+        // The last statement reads standard input, which keeps the engine alive.
+        '--query=SYSTEM START LISTEN TCP; SYSTEM START LISTEN HTTP; SELECT count() FROM table FORMAT Null',
+      ],
+    ],
+    probe: async () => {
+      const client = connectClickHouse(address);
+      await client.command({ query: 'SYSTEM FLUSH LOGS' }).finally(() => client.close());
+    },
+  });
+}

@@ -1,0 +1,25 @@
+// `npm test`: installs the servers, then hands over to vitest with the arguments that it was given.
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { installMoto, installMysql, installNode24, installPostgres } from './install/conda.ts';
+import { MissingPrerequisite, repositoryRoot } from './install/folder.ts';
+import { installKafka } from './install/kafka.ts';
+
+async function projectsThatCanRun(): Promise<string[]> {
+  try {
+    for (const install of [installMysql, installPostgres, installMoto, installNode24, installKafka]) await install();
+    return [];
+  } catch (error) {
+    if (!(error instanceof MissingPrerequisite)) throw error;
+    if (process.env.CI) {
+      console.error(`The tests cannot run: ${error.message}`);
+      process.exit(1);
+    }
+    console.error(`Only the unit tests run, not those on real servers: ${error.message}`);
+    return ['--project=unit'];
+  }
+}
+
+const vitest = join(repositoryRoot, 'node_modules/.bin/vitest');
+const args = [vitest, 'run', ...(await projectsThatCanRun()), ...process.argv.slice(2)];
+process.exit(spawnSync(process.execPath, args, { stdio: 'inherit' }).status ?? 1);
