@@ -14,7 +14,7 @@ import { connectMysql, MYSQL_PASSWORD, type MysqlAddress, startMysql } from './s
 
 const ORDERS = 3_600_000;
 const DAY = '2026-08-14';
-const ROUNDS = 7;
+const ROUNDS = 15;
 const TARGET = { factor: 1.25, extraSeconds: 0.5, megabytes: 200 };
 const BARE_QUERY = `SELECT COUNT(*), SUM(amount) FROM orders WHERE at >= '${DAY}' AND at < '${DAY}' + INTERVAL 1 DAY`;
 const PRINT_PEAK_MEMORY = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
@@ -53,7 +53,7 @@ function writeConfig(shop: MysqlAddress, warehouse: ClickHouseAddress): string {
 
 /** Returns the process's peak memory in megabytes. */
 async function runTieout(configFile: string): Promise<number> {
-  const command = [join(repositoryRoot, 'dist/cli.cjs'), 'run', '--config', configFile, '--date', DAY, '--json'];
+  const command = [join(repositoryRoot, 'dist/cli.js'), 'run', '--config', configFile, '--date', DAY, '--json'];
   const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--import', PRINT_PEAK_MEMORY, ...command]);
   const { verdict, stages }: Report = JSON.parse(stdout);
   if (verdict !== 'pass' || stages.business?.rows !== ORDERS) throw new Error(`the run did not reconcile: ${stdout}`);

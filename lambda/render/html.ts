@@ -8,7 +8,7 @@ import { periodOf, remarks } from './phrases.ts';
 
 const HEADLINES: Record<Verdict, string> = {
   pass: 'Pass: the figures agree',
-  warn: 'Warning: no limit is broken, but look',
+  warn: 'Warning: something needs a look',
   error: 'Error: the figures could not be confirmed',
   fail: 'Fail: the figures do not agree',
 };

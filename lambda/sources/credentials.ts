@@ -10,22 +10,6 @@ export interface Credentials {
   secrets: string[];
 }
 
-async function fetchSecret(id: string): Promise<string> {
-  const { GetSecretValueCommand, SecretsManagerClient } = await import('@aws-sdk/client-secrets-manager');
-  const client = new SecretsManagerClient(id.startsWith('arn:') ? { region: id.split(':')[3] } : {});
-  try {
-    const secret = await client.send(new GetSecretValueCommand({ SecretId: id }), {
-      abortSignal: AbortSignal.timeout(20_000),
-    });
-    if (secret.SecretString === undefined) throw new Error('it is binary, not text');
-    return secret.SecretString;
-  } catch (cause) {
-    throw new Error(`the secret ${id} could not be read`, { cause });
-  } finally {
-    client.destroy();
-  }
-}
-
 function fieldOf(secret: string, id: string, field: string): string {
   let value: unknown;
   try {
@@ -51,7 +35,7 @@ export function createCredentials(environment: Variables): Credentials {
       return lookUp({ kind: 'secret', id, field: placeholder.name });
     }
     const { id, field } = placeholder;
-    const secret = fetched.get(id) ?? fetchSecret(id);
+    const secret = fetched.get(id) ?? import('./secrets-manager.ts').then(({ fetchSecret }) => fetchSecret(id));
     fetched.set(id, secret);
     return field === undefined ? secret : fieldOf(await secret, id, field);
   }

@@ -1,6 +1,7 @@
 // Rules that span several keys, which the schema checks one at a time.
 import { CHECK_NAMES } from '../report.ts';
 import { namesItsRows, TABLE_ROLES, type TableRole, unmetNeeds, withInheritance } from './pipeline.ts';
+import { PLACEHOLDER_FORMS, withoutPlaceholders } from './placeholders.ts';
 import type { Path, Problem } from './problems.ts';
 import { ACCEPTED, type TableStage, type WrittenConfig, type WrittenPipeline } from './schema.ts';
 import type { Source } from './sources.ts';
@@ -84,11 +85,22 @@ function* pipelineProblems(name: string, written: WrittenPipeline, sources: Sour
   }
 }
 
+/** A mistyped placeholder would otherwise be sent as the password. */
+function* placeholderProblems(sources: Sources): Iterable<Problem> {
+  for (const [name, source] of Object.entries(sources)) {
+    for (const [key, value] of Object.entries(source)) {
+      if (!withoutPlaceholders(String(value)).includes('${')) continue;
+      yield { path: ['sources', name, key], accepted: `text, or ${PLACEHOLDER_FORMS}` };
+    }
+  }
+}
+
 export function ruleProblems({ pipelines, sources }: WrittenConfig): Problem[] {
-  return Object.entries(pipelines).flatMap(([name, pipeline]) =>
+  const inPipelines = Object.entries(pipelines).flatMap(([name, pipeline]) =>
     [...pipelineProblems(name, pipeline, sources)].map((problem) => ({
       ...problem,
       path: ['pipelines', name, ...problem.path],
     })),
   );
+  return [...placeholderProblems(sources), ...inPipelines];
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { PLACEHOLDER_FORMS, placeholdersIn, withoutPlaceholders } from './placeholders.ts';
+import { PLACEHOLDER_FORMS, placeholdersIn } from './placeholders.ts';
 import { listOf, section, text, timezone } from './values.ts';
 
 export interface DatabaseSource {
@@ -26,11 +26,9 @@ export interface KafkaSource {
 
 export type Source = DatabaseSource | ClickHouseSource | KafkaSource;
 
-const wellFormed = (value: string): boolean => !withoutPlaceholders(value).includes('${');
-
 /** A value with placeholders is tested again once they are filled. */
 function fillable(accepted: string, test: (value: string) => boolean = Boolean): z.ZodString {
-  const passes = (value: string): boolean => wellFormed(value) && (placeholdersIn(value).length > 0 || test(value));
+  const passes = (value: string): boolean => placeholdersIn(value).length > 0 || test(value);
   return text(`${accepted}; it may hold ${PLACEHOLDER_FORMS}`, passes);
 }
 

@@ -4,9 +4,9 @@ import { describeLimits, describeValue } from '../phrases.ts';
 import { html, type Markup } from './markup.ts';
 
 const TITLES: Record<CheckName, string> = {
-  deviation: 'Dashboard against books',
+  deviation: 'Dashboard vs books',
   duplicates: 'Duplicated rows',
-  ingestion: 'Rows sent against stored',
+  ingestion: 'Inserted vs sent',
 };
 
 const BADGES: Record<Verdict, string> = { pass: '✓ Pass', warn: '! Warning', error: '? Not checked', fail: '✗ Fail' };

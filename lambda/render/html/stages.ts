@@ -14,7 +14,7 @@ export const STAGE_TITLES: Record<StageName, string> = {
 };
 
 const SYSTEMS: Record<StageName, string> = {
-  business: 'business database',
+  business: 'business DB',
   kafka: 'Kafka',
   partLog: 'part log',
   raw: 'raw rows',
@@ -55,7 +55,8 @@ function column({ stage, figure, against, isFloor }: Bar, bars: Bar[]): Markup {
 }
 
 function chart(title: string, bars: Bar[]): Markup {
-  return html`<figure style="--stages:${bars.length}">
+  const longestFigure = Math.max(...bars.map(({ figure }) => grouped(figure ?? '').length));
+  return html`<figure style="--stages:${bars.length};--characters:${Math.max(longestFigure, 9)}">
     <figcaption>${title}</figcaption>
     <div class="stages">${bars.map((bar) => column(bar, bars))}</div>
   </figure>`;

@@ -9,17 +9,17 @@ body { max-width: 62rem; margin: 0 auto; padding: 1.25rem; color: var(--ink); ba
   font: 15px/1.45 system-ui, -apple-system, "Segoe UI", Roboto, sans-serif; font-variant-numeric: tabular-nums }
 h1, h2, h3, p, figure { margin: 0 }
 h1 { font-size: 1.9rem; line-height: 1.2; color: var(--tone); margin: .2rem 0 .3rem }
-h2 { font-size: 1.05rem; margin: 1.5rem 0 .5rem } h3 { font-size: 1rem }
+h2 { font-size: 1.05rem; margin: 1.5rem 0 .5rem } h3 { font-size: .95rem }
 header { background: var(--wash); border-left: 8px solid var(--tone); border-radius: 6px; padding: 1rem 1.25rem }
 .lead { font-size: 1.1rem } .soft { color: var(--soft); font-size: .85rem }
 .remark { margin-top: .5rem }
-.checks, .charts { display: grid; gap: .75rem; grid-template-columns: repeat(auto-fit, minmax(17rem, 1fr)) }
-.charts { display: flex; flex-wrap: wrap } .charts figure { flex: var(--stages) 1 calc(var(--stages) * 6.5rem) }
+.checks { display: grid; gap: .75rem; grid-template-columns: repeat(auto-fit, minmax(17rem, 1fr)) }
+.charts { display: flex; gap: .75rem; flex-wrap: wrap } .charts figure { flex: var(--stages) 1 calc(var(--stages) * (var(--characters) + 1) * 1ch + 2rem) }
 .check, figure { border: 1px solid var(--line); border-radius: 6px; padding: .8rem 1rem; break-inside: avoid }
 .check-head { display: flex; justify-content: space-between; align-items: baseline; gap: .5rem }
 .badge { color: var(--tone); background: var(--wash); border-radius: 1rem; padding: .1rem .6rem; font-weight: 600;
   font-size: .8rem; white-space: nowrap }
-.value { font-size: 1.7rem; font-weight: 700; color: var(--tone); margin-right: .3rem }
+.value { font-size: 1.7rem; font-weight: 700; color: var(--tone); display: block }
 .gauge { position: relative; height: 10px; margin: .5rem 0 1.6rem; border-radius: 5px; background: #f3cfcb }
 .gauge > * { position: absolute }
 .allowed { height: 100%; background: #b9e0c7 }
