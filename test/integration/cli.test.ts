@@ -1,0 +1,175 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { makeOrders } from '../../local/seed/orders.ts';
+import { createBucket, createPager, createSecret } from '../support/aws.ts';
+import { listener } from '../support/listener.ts';
+import { allStages, books, DATE, DAY, SOURCES, tieout, warehouse, writeConfig } from '../support/world.ts';
+
+const orders = makeOrders(1000, DAY, '50.00');
+const pipelines = {};
+beforeAll(async () => {
+  const business = await books(orders, 'postgres');
+  pipelines.clean = { business, aggregate: await warehouse([orders]) };
+  pipelines.nearly = { business, aggregate: await warehouse([orders, orders.slice(0, 1)]) };
+  pipelines.replayed = { business, aggregate: await warehouse([orders, orders.slice(0, 78)]) };
+  pipelines.broken = { business: { ...business, table: 'no_such_table' }, aggregate: pipelines.clean.aggregate };
+});
+
+const runDay = (config, ...args) => tieout(['run', '--config', config, '--date', DATE, ...args]);
+const reportsBeside = (config, ...path) => join(dirname(config), 'reports', ...path);
+const jsonLines = (stdout) =>
+  stdout
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
+test.each([
+  ['clean', 0, 'PASS', false],
+  ['nearly', 0, 'WARN', false],
+  ['replayed', 1, 'FAIL', true],
+  ['broken', 3, 'ERROR', true],
+])('the %s pipeline exits %i and prints %s', async (name, status, verdict, paged) => {
+  const config = writeConfig(undefined, { pipelines });
+  const result = await runDay(config, '--pipeline', name);
+  expect(result.status).toBe(status);
+  expect(result.stdout).toMatch(new RegExp(`^${verdict} +${name}, ${DATE}`, 'm'));
+  expect(result.stdout).toContain(reportsBeside(config, name, DATE, 'report.html'));
+  expect(result.stderr.includes(`PAGE  Tieout ${verdict} ${name}`)).toBe(paged);
+});
+
+test('--json prints one stored report a line and nothing else; fail outranks error', async () => {
+  const config = writeConfig(undefined, { pipelines });
+  const { status, stdout } = await runDay(config, '--json');
+  const stored = Object.keys(pipelines).map((name) =>
+    JSON.parse(readFileSync(reportsBeside(config, name, DATE, 'report.json'))),
+  );
+  expect(jsonLines(stdout)).toEqual(stored);
+  expect(status).toBe(1);
+});
+
+test('every run is kept, the latest is on top, and a window changes no day', async () => {
+  const config = writeConfig(pipelines.clean);
+  const [[first], [second]] = [
+    jsonLines((await runDay(config, '--json')).stdout),
+    jsonLines((await runDay(config, '--json')).stdout),
+  ];
+  const window = await tieout([
+    'run',
+    '--config',
+    config,
+    '--json',
+    '--from',
+    `${DATE}T00:00Z`,
+    '--to',
+    `${DATE}T06:00Z`,
+  ]);
+
+  expect(readdirSync(reportsBeside(config, 'gmv', DATE, 'runs')).sort()).toEqual([first.runId, second.runId].sort());
+  expect(JSON.parse(readFileSync(reportsBeside(config, 'gmv', DATE, 'report.json')))).toEqual(second);
+  expect(jsonLines(window.stdout)).toMatchObject([{ date: null, stages: { business: { rows: 250 } } }]);
+  expect(readdirSync(reportsBeside(config, 'gmv/windows/20260814T000000Z_20260814T060000Z'))).toEqual([
+    'report.html',
+    'report.json',
+    'runs',
+  ]);
+});
+
+test('a range gives a report a day, and --no-page sends nothing', async () => {
+  const pager = await createPager();
+  const config = writeConfig(pipelines.replayed, { pager: pager.arn });
+  const { stdout } = await tieout(['run', '--config', config, '--json', '--no-page', '--date', `2026-08-13..${DATE}`]);
+  expect(jsonLines(stdout).map(({ date, verdict }) => `${date} ${verdict}`)).toEqual([
+    '2026-08-13 error',
+    '2026-08-14 fail',
+  ]);
+  expect(await pager.pages()).toEqual([]);
+});
+
+test('reports go under a prefix in S3, and the page says what, when, how far and where', async () => {
+  const [bucket, pager] = [await createBucket(), await createPager()];
+  await runDay(writeConfig(pipelines.replayed, { reports: `${bucket.uri}/finance/`, pager: pager.arn }));
+  expect((await bucket.read(`finance/gmv/${DATE}/report.html`)).type).toBe('text/html; charset=utf-8');
+  const [{ Subject, Message }] = await pager.pages();
+  expect(Subject).toBe(`Tieout FAIL gmv ${DATE}: deviation +7.8%, duplicates +7.8%`);
+  expect(Message).toContain('deviation: +7.8% (limit ±1%)');
+  expect(Message).toContain('duplicates: +7.8% (limit 5%)');
+  expect(Message).toContain(`Report: ${bucket.uri}/finance/gmv/${DATE}/report.html`);
+});
+
+test('the built command loads every driver, and reads a secret', async () => {
+  const mysql = { ...SOURCES.mysql, password: `\${secret:${await createSecret(SOURCES.mysql.password)}}` };
+  const config = writeConfig(await allStages(orders, [orders], 'MergeTree'), { sources: { mysql } });
+  expect(jsonLines((await runDay(config, '--json')).stdout)).toMatchObject([{ verdict: 'pass', skipped: [] }]);
+});
+
+test('when storing fails, the page still goes out and says so', async () => {
+  const pager = await createPager();
+  const { status } = await runDay(
+    writeConfig(pipelines.replayed, { reports: 's3://no-such-bucket', pager: pager.arn }),
+  );
+  expect(status).toBe(3);
+  expect(await pager.pages()).toMatchObject([
+    { Message: expect.stringContaining('could not be stored in s3://no-such-bucket') },
+  ]);
+});
+
+test('a pass that could not be stored exits 3', async () => {
+  const { status, stderr } = await runDay(writeConfig(pipelines.clean, { reports: './tieout.yaml' }));
+  expect([status, stderr]).toEqual([3, expect.stringContaining('could not be stored')]);
+});
+
+test('a page that could not be sent exits 3, and later pipelines still run', async () => {
+  const { replayed, clean } = pipelines;
+  const config = writeConfig(undefined, {
+    pipelines: { replayed, clean },
+    pager: 'arn:aws:sns:us-east-1:123456789012:none',
+  });
+  const { status, stderr } = await runDay(config);
+  expect([status, stderr]).toEqual([3, expect.stringMatching(/The page could not be sent: .*does not exist/)]);
+  expect(readdirSync(reportsBeside(config))).toEqual(['clean', 'replayed']);
+});
+
+test('--timeout ends a run whose source is silent, with a report', async () => {
+  const sources = { clickhouse: { ...SOURCES.clickhouse, url: `http://${(await listener()).address}` } };
+  const { status, stdout } = await runDay(writeConfig(pipelines.clean, { sources }), '--timeout', '1');
+  expect([status, stdout]).toEqual([3, expect.stringContaining('time limit')]);
+});
+
+test('a wrong config exits 2 before any connection, naming the key, the line and what is accepted', async () => {
+  const watched = await listener();
+  const sources = { postgres: { type: 'postgres', url: `postgres://me@${watched.address}/shop` } };
+  const config = writeConfig(undefined, {
+    sources,
+    pipelines: { first: pipelines.clean, second: { ...pipelines.nearly, allowEmpty: 'maybe' } },
+  });
+  const line =
+    readFileSync(config, 'utf8')
+      .split('\n')
+      .findIndex((text) => text.includes('maybe')) + 1;
+  expect(await runDay(config, '--json')).toEqual({
+    status: 2,
+    stdout: '',
+    stderr: `${config}, line ${line}: pipelines.second.allowEmpty: got "maybe"; accepted: true or false\n`,
+  });
+  expect(watched.sockets).toEqual([]);
+});
+
+test.each([
+  [['--date', 'yesterday'], 'YYYY-MM-DD'],
+  [['--timeout', 'soon'], 'a number of seconds'],
+  [['--dat', DATE], 'unknown option'],
+  [[DATE], 'too many arguments'],
+  [['--config', 'absent.yaml'], 'absent.yaml could not be read'],
+])('the arguments %j exit 2', async (args, message) => {
+  expect(await tieout(['run', '--config', writeConfig(pipelines.clean), ...args])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(message),
+  });
+});
+
+test.each(['utf8', 'utf16le'])('a config saved by Windows as %s is read', async (encoding) => {
+  const config = writeConfig(pipelines.clean);
+  writeFileSync(config, `\ufeff${readFileSync(config, 'utf8').replaceAll('\n', '\r\n')}`, encoding);
+  expect((await runDay(config)).status).toBe(0);
+});
