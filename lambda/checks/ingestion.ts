@@ -32,6 +32,7 @@ export function checkIngestion({ kafka, partLog }: Stages, errors: StageError[],
     limits,
     sentences(
       gap === 0 ? `${counts}.` : `${counts}: ${grouped(gap)} ${difference < 0 ? 'fewer' : 'more'}.`,
+      beyondLimit && difference < 0 && 'Transactions, compaction and rows that collapse on insert also read as a loss.',
       excused && `A difference of under ${counted(minRows, 'row')} does not fail.`,
       partLog.droppedRetryRows > 0 &&
         `Retries that ClickHouse dropped (${counted(partLog.droppedRetryRows, 'row')}) are left out.`,

@@ -1,8 +1,10 @@
 import Big from 'big.js';
 
-/** 1234567.5 becomes 1,234,567.5; no digit is rounded. */
+/** 1234567.500 becomes 1,234,567.50. Nothing is rounded, but zeros past the cents go: 980.580 can read as thousands. */
 export function grouped(figure: string | number): string {
-  return String(figure).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
+  return String(figure)
+    .replace(/(\.\d\d\d*?)0+$/, '$1')
+    .replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 }
 
 export function counted(count: number, noun: string): string {

@@ -15,7 +15,7 @@ describe.each(ENGINES)('%s', (source) => {
     const business = await amountsOf(source, 'DECIMAL(38, 2)', ['9007199254740993.01', '9007199254740993.09']);
     const { stages, checks } = await reconcile({ business, aggregate: await dashboardOf('18014398509481986.11') });
     expect(total(stages.business)).toBe('18014398509481986.10');
-    expect(checks.deviation).toMatchObject({ verdict: 'warn', summary: expect.stringContaining(' 0.010 too high') });
+    expect(checks.deviation).toMatchObject({ verdict: 'warn', summary: expect.stringContaining(' 0.01 too high') });
   });
 
   test('cents in 64-bit integers neither wrap nor round', async () => {

@@ -9,7 +9,7 @@ const TITLES: Record<CheckName, string> = {
   ingestion: 'Inserted vs sent',
 };
 
-const BADGES: Record<Verdict, string> = { pass: '✓ Pass', warn: '! Warning', error: '? Not checked', fail: '✗ Fail' };
+const BADGES: Record<Verdict, string> = { pass: '✓ Pass', warn: '! Warning', error: '? Error', fail: '✗ Fail' };
 
 /** Floats here only place marks on a line; every figure shown is exact. */
 function gauge({ value, limits }: Check): Markup | undefined {

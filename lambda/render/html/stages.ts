@@ -4,6 +4,7 @@ import { grouped } from '../../core/figures.ts';
 import { amountIn, currenciesOf, type Report, type StageName, type Verdict } from '../../core/report.ts';
 import { configuredStages } from '../phrases.ts';
 import { html, type Markup } from './markup.ts';
+import { plot } from './plot.ts';
 
 export const STAGE_TITLES: Record<StageName, string> = {
   business: 'Books',
@@ -30,24 +31,17 @@ interface Bar {
   isFloor?: boolean;
 }
 
-const size = (figure: string | undefined): number => Math.abs(Number(figure ?? 0));
-
 function column({ stage, figure, against, isFloor }: Bar, bars: Bar[]): Markup {
+  const scale = bars.map((bar) => Number(bar.figure ?? 0));
   const label = html`<b>${STAGE_TITLES[stage]}</b><div class="soft">${SYSTEMS[stage]}</div>`;
   if (figure === undefined)
-    return html`<div class="error"><div class="plot"></div>${label}<div class="gap">not read</div></div>`;
+    return html`<div class="error">${plot(0, 0, scale)}${label}<div class="gap">not read</div></div>`;
 
   const reference = bars.find((bar) => bar.stage === against?.stage && !bar.isFloor)?.figure ?? figure;
   const difference = subtract(figure, reference);
-  const tallest = Math.max(...bars.map((bar) => size(bar.figure))) || 1;
-  const height = (length: number): string => `height:${((length / tallest) * 100).toFixed(1)}%`;
-  const excess = size(figure) - size(reference);
   const differs = against !== undefined && !Big(difference).eq(0);
   return html`<div class="${differs && against.verdict !== 'pass' && against.verdict}">
-    <div class="plot ${figure.startsWith('-') && 'below'}" aria-hidden="true">
-      ${differs && html`<div class="${excess >= 0 ? 'over' : 'under'}" style="${height(Math.abs(excess))}"></div>`}
-      <div style="${height(Math.min(size(figure), size(reference)))}"></div>
-    </div>
+    ${plot(Number(figure), Number(reference), scale)}
     ${label}
     <b>${isFloor && 'at least '}${grouped(figure)}</b>
     ${differs && html`<div class="gap">${Big(difference).gt(0) && '+'}${grouped(difference)}</div><div class="soft">vs ${STAGE_TITLES[against.stage]}</div>`}

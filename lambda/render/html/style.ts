@@ -28,13 +28,11 @@ header { background: var(--wash); border-left: 8px solid var(--tone); border-rad
 figcaption { font-weight: 600; margin-bottom: .6rem }
 .stages { display: grid; grid-template-columns: repeat(var(--stages), minmax(0, 1fr)); text-align: center; font-size: .85rem }
 .stages b { display: block }
-.plot { height: 7.5rem; margin-bottom: .35rem; border-bottom: 1px solid var(--soft); display: flex; flex-direction: column;
-  justify-content: flex-end; align-items: center }
-.plot > div { width: 56%; max-width: 5rem; background: var(--bar) }
+.plot { position: relative; height: 7.5rem; margin-bottom: .35rem }
+.plot > div { position: absolute; left: 0; right: 0; width: 56%; max-width: 5rem; margin: 0 auto; background: var(--bar) }
 .plot > .over { background: var(--tone); min-height: 2px }
-.plot > .under { background: var(--wash); border: 1px dashed var(--tone); border-bottom: 0; min-height: 2px }
-.plot.below { justify-content: flex-start; flex-direction: column; border-bottom: 0; border-top: 1px solid var(--soft) }
-.plot.below > .over, .plot.below > .under { order: 1 }
+.plot > .under { background: var(--wash); border: 1px dashed var(--tone) }
+.plot > .axis { width: 100%; max-width: none; border-bottom: 1px solid var(--soft) }
 .gap { color: var(--tone); font-weight: 600 }
 details { margin-top: 1.5rem; font-size: .85rem } summary { cursor: pointer; font-weight: 600 } details h3 { margin: 1rem 0 .3rem }
 pre { background: #f4f6f9; padding: .6rem; border-radius: 4px; white-space: pre-wrap; margin: .3rem 0; font-size: .78rem }

@@ -19,6 +19,7 @@ test('a ratio never rounds onto its threshold, or to zero', () => {
   expect(ratio('-0.01', '-1e30')).toBe('-0.000000000001');
 });
 
-test('amounts keep every digit', () => {
-  expect(grouped(subtract('-9007199254740993.1250', '-0.10'))).toBe('-9,007,199,254,740,993.0250');
+test('amounts keep every digit that counts, and their cents', () => {
+  expect(['5000.000', '1000', '0.50'].map(grouped)).toEqual(['5,000.00', '1,000', '0.50']);
+  expect(grouped(subtract('-9007199254740993.1250', '-0.10'))).toBe('-9,007,199,254,740,993.025');
 });
