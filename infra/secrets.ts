@@ -7,7 +7,7 @@ import type { Problem } from '../lambda/core/config/problems.ts';
 export const VARIABLES_SECRET = 'tieout/variables';
 
 /** The configuration ships inside the function's code, which is no place for a password. */
-export function writtenPasswords({ sources }: Config): Problem[] {
+export function writtenPasswords({ sources }: Pick<Config, 'sources'>): Problem[] {
   return Object.entries(sources).flatMap(([name, source]) => {
     if (source.type === 'kafka') return [];
     const inUrl = passwordInUrl(source.url) + (/[?&]password=([^&]*)/.exec(source.url)?.[1] ?? '');

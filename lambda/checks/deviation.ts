@@ -82,6 +82,7 @@ function reservations(business: TableEvidence, aggregate: TableEvidence, { rows 
   if (business.rows === 0) found.push(['fail', 'The books have no rows.']);
   // A Summing table drops rows that net to zero, so an empty aggregate alone proves no loss.
   if (aggregate.rows === 0) found.push(['warn', 'The dashboard has no rows.']);
+  for (const doubt of aggregate.doubts) found.push(['warn', doubt]);
   for (const [side, { nullAmounts }] of Object.entries({ books: business, dashboard: aggregate })) {
     if (nullAmounts > 0)
       found.push(['warn', `In the ${side}, the amount is missing from ${counted(nullAmounts, 'row')}.`]);
@@ -108,6 +109,7 @@ export function checkDeviation({ business, aggregate }: Stages, errors: StageErr
       worst.summary,
       comparisons.length > 1 && `Currencies that differ: ${differing} of ${comparisons.length}.`,
       ...reserved.map(([, sentence]) => sentence),
+      ...(differing > 0 ? new Set([...business.notes, ...aggregate.notes]) : []),
     ),
   );
 }

@@ -31,6 +31,17 @@ function describeCounts(raw: TableEvidence, business: TableEvidence | undefined)
   return `${held}; ${grouped(raw.repeatedRows)} of them ${raw.repeatedRows === 1 ? 'is a repeat' : 'are repeats'}.`;
 }
 
+function blindSpotsOf({ nullKeys, conflictingKeys, doubts }: TableEvidence): string[] {
+  const advice = 'if one of them records the insert, name it as insertedAt';
+  return [
+    ...(nullKeys ? [`The key is missing from ${counted(nullKeys, 'row')}, where repeats cannot be seen.`] : []),
+    ...(conflictingKeys
+      ? [`For ${counted(conflictingKeys, 'key')}, rows of one version differ in other columns; ${advice}.`]
+      : []),
+    ...doubts,
+  ];
+}
+
 function judge(raw: TableEvidence, business: TableEvidence | undefined, pipeline: Pipeline): Check {
   const threshold = pipeline.thresholds.duplicates;
   const limits = { below: null, above: threshold.ratio };
@@ -43,8 +54,8 @@ function judge(raw: TableEvidence, business: TableEvidence | undefined, pipeline
   const excess = Math.max(surplus, raw.repeatedRows ?? surplus);
   const breach = absoluteBreach(excess, duplicatedAmounts(raw, business), threshold);
   const fails = breach !== undefined || exceeds(excess, base, threshold.ratio);
-  const nullKeys = raw.nullKeys ?? 0;
-  const warns = excess !== 0 || nullKeys > 0 || raw.rows === 0;
+  const blindSpots = blindSpotsOf(raw);
+  const warns = excess !== 0 || blindSpots.length > 0 || raw.rows === 0;
   return finding(
     fails ? 'fail' : warns ? 'warn' : 'pass',
     ratio(excess, base),
@@ -52,7 +63,7 @@ function judge(raw: TableEvidence, business: TableEvidence | undefined, pipeline
     sentences(
       describeCounts(raw, business),
       breach,
-      nullKeys > 0 && `The key is missing from ${counted(nullKeys, 'row')}, where repeats cannot be seen.`,
+      ...blindSpots,
       !fails && raw.collapsesRows && 'Repeats that ClickHouse has already merged away are not counted.',
     ),
   );

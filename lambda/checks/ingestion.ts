@@ -11,12 +11,12 @@ export function checkIngestion({ kafka, partLog }: Stages, errors: StageError[],
   const { short, over, minRows } = pipeline.thresholds.ingestion;
   const limits = { below: short, above: over };
   if (!kafka || !partLog) return unreadable(['kafka', 'partLog'], errors, limits);
-  if (kafka.rows === 0 && partLog.rows === 0)
+  const isFloor = kafka.accuracy === 'atLeast';
+  if (!isFloor && kafka.rows === 0 && partLog.rows === 0)
     return empty("Kafka or ClickHouse's inserts", pipeline.allowEmpty, limits);
 
   const difference = partLog.rows - kafka.rows;
   const gap = Math.abs(difference);
-  const isFloor = kafka.accuracy === 'atLeast';
   const beyondLimit = exceeds(gap, kafka.rows, difference < 0 ? short : over);
   const counts = `Kafka received ${isFloor ? 'at least ' : ''}${counted(kafka.rows, 'row')} and ClickHouse inserted ${grouped(partLog.rows)}`;
 

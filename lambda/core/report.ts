@@ -29,6 +29,10 @@ export interface TableEvidence extends Stage {
   repeatedRows?: number;
   repeatedAmounts?: Amount[];
   nullKeys?: number;
+  /** Keys whose newest version is held by rows that differ only in columns that Tieout does not total. */
+  conflictingKeys?: number;
+  /** Reasons why these figures cannot support a pass. */
+  doubts: string[];
   /** Set when the table's engine may collapse rows as it merges. */
   collapsesRows?: boolean;
   /** Set when there are many of these rows for each business row. */

@@ -27,7 +27,9 @@ function toEvidence(offsets: PartitionOffsets[], { rowsPerMessage }: KafkaStage)
   const cut = offsets.filter(({ low, start }) => BigInt(low) > 0n && BigInt(start) <= BigInt(low)).length;
   const floors = [
     ...(cut > 0 ? [`Retention may have deleted the window's first messages in ${counted(cut, 'partition')}.`] : []),
-    ...(rowsPerMessage === 'lines' ? ['Each message is counted as one row, since offsets do not show its lines.'] : []),
+    ...(rowsPerMessage === 'lines' && messages > 0
+      ? ['Each message is counted as one row, since offsets do not show its lines.']
+      : []),
   ];
   return {
     rows: messages * (rowsPerMessage === 'lines' ? 1 : rowsPerMessage),

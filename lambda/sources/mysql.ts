@@ -20,12 +20,22 @@ const KINDS: [RegExp, Column['kind']][] = [
   [/^(NEW)?DATE$/, 'date'],
   [/^(TINY|SHORT|INT24|LONG|LONGLONG|(NEW)?DECIMAL)$/, 'exact'],
   [/^(FLOAT|DOUBLE)$/, 'float'],
+  [/^BIT$/, 'boolean'],
 ];
 
 function toColumn({ columnType = -1, decimals, flags }: FieldPacket): Column {
   const typeName = (mysql.Types as unknown as Record<number, string>)[columnType] ?? 'unknown';
   const kind = KINDS.find(([pattern]) => pattern.test(typeName))?.[1] ?? 'other';
   return { kind, typeName, scale: kind === 'exact' ? decimals : 0, nullable: (Number(flags) & NOT_NULL_FLAG) === 0 };
+}
+
+function summable(expression: string, { kind, typeName }: Column): string {
+  if (kind !== 'float') return expression;
+  const rounded = `CAST(${expression} AS DECIMAL(65, ${FLOAT_PLACES}))`;
+  if (typeName === 'DOUBLE') return rounded;
+  // A FLOAT of 1234.56 widens to 1234.560059, and prints with only six digits; it is taken as cents where cents fit.
+  const cents = `CAST(${expression} AS DECIMAL(65, 2))`;
+  return `IF(CAST(${cents} AS FLOAT) = ${expression}, ${cents}, ${rounded})`;
 }
 
 /** A TIMESTAMP is compared in the session's zone; a DATETIME as it is written, in the source's. */
@@ -37,8 +47,7 @@ function mysqlDialect(sessionZone: string, sourceZone: string): Dialect {
       return `TIMESTAMP '${DateTime.fromMillis(epochMs, { zone }).toFormat(WALL_CLOCK_FORMAT)}'`;
     },
     dateLiteral: (date) => `DATE '${date}'`,
-    summable: (expression, { kind }) =>
-      kind === 'float' ? `CAST(CAST(${expression} AS CHAR) AS DECIMAL(65, ${FLOAT_PLACES}))` : expression,
+    summable,
     asText: (expression) => `CAST(${expression} AS CHAR)`,
     isTrue: (expression) => `${expression} IS TRUE`,
     inOperator: 'IN',
@@ -65,16 +74,28 @@ async function connect(source: DatabaseSource): Promise<Connection> {
   }
 }
 
+async function knowsZone(connection: Connection, zone: string): Promise<boolean> {
+  const [rows] = await connection.query("SELECT CONVERT_TZ(NOW(), '+00:00', ?) AS converted", [zone]);
+  return (rows as Row[])[0]?.converted !== null;
+}
+
 export async function openMysql(source: DatabaseSource, window: Window): Promise<SqlSession> {
   const sourceZone = source.timezone ?? window.timezone;
-  // Many servers have no zone tables, so the session takes a fixed offset.
-  const offset = DateTime.fromMillis(window.from, { zone: sourceZone }).toFormat('ZZ');
   const connection = await connect(source);
   // A broken connection also fails the statement in flight, which is where it is reported.
   connection.on('error', () => {});
+
+  // Many servers have no zone tables, so the session takes a fixed offset unless the clocks change in the window.
+  const offsetAt = (instant: number): string => DateTime.fromMillis(instant, { zone: sourceZone }).toFormat('ZZ');
+  const offset = offsetAt(window.from);
+  const clocksChange = offset !== offsetAt(window.to);
+  // Only a whole day takes the named zone: in it, a bound inside the repeated hour would be ambiguous.
+  const named = clocksChange && window.date !== null && (await knowsZone(connection, sourceZone));
+  const caveat = `The clocks change in this window, but MySQL was read at ${offset}, so a time derived from a TIMESTAMP or an epoch may be an hour off.`;
   return {
-    dialect: mysqlDialect(`UTC${offset}`, sourceZone),
-    setUp: [`SET time_zone = '${offset}'`, 'START TRANSACTION READ ONLY'],
+    dialect: mysqlDialect(named ? sourceZone : `UTC${offset}`, sourceZone),
+    setUp: [`SET time_zone = ${mysql.escape(named ? sourceZone : offset)}`, 'START TRANSACTION READ ONLY'],
+    derivedTimeCaveat: clocksChange && !named ? caveat : undefined,
     describe: async (select) => (await connection.query(`${select} LIMIT 0`))[1].map(toColumn),
     query: async (sql) => (await connection.query(sql))[0] as Row[],
     close: () => connection.end(),

@@ -1,6 +1,6 @@
 import type { PartLogEvidence } from '../core/report.ts';
 import type { Window } from '../core/window.ts';
-import { instantLiteral, splitTableName, stringLiteral } from './clickhouse.ts';
+import { instantLiteral, splitTableName, stringLiteral } from './clickhouse-dialect.ts';
 import type { SqlSession } from './sql/session.ts';
 
 const INSERT_WAS_DEDUPLICATED = 389;

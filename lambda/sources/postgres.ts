@@ -21,6 +21,7 @@ const KINDS: Record<string, Column['kind']> = {
   INT8: 'exact',
   NUMERIC: 'exact',
   MONEY: 'exact',
+  BOOL: 'boolean',
   FLOAT4: 'float',
   FLOAT8: 'float',
 };
@@ -61,6 +62,7 @@ async function connect(source: DatabaseSource): Promise<pg.Client> {
   // pg lets a URL override its other options, so the login goes into the URL.
   if (source.user !== undefined) url.username = encodeURIComponent(source.user);
   if (source.password !== undefined) url.password = encodeURIComponent(source.password);
+  if (['allow', 'prefer'].includes(url.searchParams.get('sslmode') ?? '')) url.searchParams.delete('sslmode');
   if ([...url.searchParams.keys()].some((name) => name.startsWith('ssl'))) return connectWith(url, undefined);
   try {
     return await connectWith(url, { rejectUnauthorized: false });

@@ -1,10 +1,12 @@
 import type { TableRole } from '../core/config/pipeline.ts';
 import type { TableStage } from '../core/config/schema.ts';
+import { counted, money } from '../core/figures.ts';
 import type { TableEvidence } from '../core/report.ts';
 import type { Window } from '../core/window.ts';
 import { windowCondition } from './sql/bounds.ts';
+import { describeStage } from './sql/columns.ts';
 import { columnOrExpression, enclose, quoteTable } from './sql/names.ts';
-import { type Column, FLOAT_PLACES, type SqlSession } from './sql/session.ts';
+import { FLOAT_PLACES, type Relation, type SqlSession } from './sql/session.ts';
 import { readTotals, selectTotals, type TotalsPlan } from './sql/totals.ts';
 
 export interface TableRequest {
@@ -14,27 +16,19 @@ export interface TableRequest {
   sumsGross: boolean;
 }
 
-interface StageColumns {
-  time: Column;
-  amount?: Column;
-  keys: Column[];
+function removesRepeats(query: string): boolean {
+  return /\b(FINAL|DISTINCT|GROUP\s+BY|LIMIT\s+\d+\s+BY)\b/i.test(query.replace(/'[^']*'|--.*/g, ''));
 }
 
-/** Asks the server for the types, which decide how bounds are written and how amounts are summed. */
-async function describeStage(session: SqlSession, stage: TableStage, from: string): Promise<StageColumns> {
-  const selected = [stage.time, ...(stage.amount ? [stage.amount] : []), ...(stage.key ?? [])].map(
-    (text, index) => `${columnOrExpression(text, session.dialect)} AS tieout_${index}`,
-  );
-  const [time, ...others] = await session.describe(`SELECT ${selected.join(', ')} FROM ${from}`);
-  if (!time) throw new Error('the server did not describe the time column');
-  const amount = stage.amount ? others.shift() : undefined;
-  if (amount && amount.kind !== 'exact' && amount.kind !== 'float') {
-    throw new Error(`amount (${stage.amount}) is of type ${amount.typeName}; cast it to a decimal`);
-  }
-  return { time, amount, keys: others };
+/** Only raw rows need one, and they are always in ClickHouse. */
+function fingerprint(session: SqlSession, stage: TableStage, relation: Relation | undefined): string | undefined {
+  const columns = relation?.sentColumns.filter((name) => name !== stage.insertedAt) ?? [];
+  return columns.length > 0
+    ? `sipHash64(toString(tuple(${columns.map(session.dialect.quote).join(', ')})))`
+    : undefined;
 }
 
-export async function readTable(session: SqlSession, request: TableRequest): Promise<TableEvidence> {
+async function planTotals(session: SqlSession, request: TableRequest): Promise<[TotalsPlan, Relation | undefined]> {
   const { role, stage, window } = request;
   const { dialect } = session;
   const sql = (text: string): string => columnOrExpression(text, dialect);
@@ -43,10 +37,9 @@ export async function readTable(session: SqlSession, request: TableRequest): Pro
     : `${enclose(stage.query?.replace(/[;\s]+$/, '') ?? '')} AS tieout_query`;
   const columns = await describeStage(session, stage, from);
   const relation = stage.table ? await session.inspect?.(stage.table) : undefined;
-
   const plan: TotalsPlan = {
     dialect,
-    from: role === 'raw' ? from : (relation?.merged ?? from),
+    from: role !== 'raw' && relation?.hasFinal ? `${from} FINAL` : from,
     fromUnmerged: from,
     inWindow: windowCondition(stage, columns.time, window, dialect),
     time: sql(stage.time),
@@ -59,17 +52,48 @@ export async function readTable(session: SqlSession, request: TableRequest): Pro
     currency: stage.currency && sql(stage.currency),
     version: stage.version && sql(stage.version),
     deleted: stage.deleted && dialect.isTrue(sql(stage.deleted)),
+    fingerprint: role === 'raw' && stage.version ? fingerprint(session, stage, relation) : undefined,
     marksRepeats: role === 'raw' && stage.key !== undefined,
     sumsGross: request.sumsGross,
   };
-  const statement = selectTotals(plan);
+  return [plan, relation];
+}
+
+export async function readTable(session: SqlSession, request: TableRequest): Promise<TableEvidence> {
+  const { role, stage } = request;
+  const [plan, relation] = await planTotals(session, request);
+  const statements = [...session.setUp];
+  const total = async (wanted: TotalsPlan): Promise<ReturnType<typeof readTotals>> => {
+    const statement = selectTotals(wanted);
+    statements.push(statement);
+    return readTotals(await session.query(statement), wanted);
+  };
+  const totals = await total(plan);
+
+  const doubts: string[] = [];
+  if (role === 'raw' && removesRepeats(stage.query ?? relation?.viewQuery ?? '')) {
+    doubts.push('These rows come through a query that removes repeats; point raw at the table behind it.');
+  }
+  // Unless the table is sorted by version, and so keeps history on purpose, its dashboards trust FINAL to choose.
+  if (role === 'aggregate' && stage.version && relation?.hasFinal && !relation.sortingKey.includes(stage.version)) {
+    const { rows, amounts } = await total({ ...plan, version: undefined });
+    const shown = [counted(rows, 'row'), ...amounts.slice(0, 3).map(({ amount, currency }) => money(amount, currency))];
+    if (rows !== totals.rows)
+      doubts.push(`Old versions survive FINAL: a dashboard that relies on it shows ${shown.join(', ')}.`);
+  }
+  const timeIsDerived = stage.query !== undefined || plan.time.startsWith('(');
   return {
-    ...readTotals(await session.query(statement), plan),
+    ...totals,
     accuracy: 'exact',
-    ...(role === 'raw' && relation?.collapsesRows && { collapsesRows: true }),
+    ...(role === 'raw' && relation?.hasFinal && { collapsesRows: true }),
     ...(role === 'raw' && stage.rowsPerBusinessRow === 'many' && { finerGrain: true }),
-    notes:
-      columns.amount?.kind === 'float' ? [`The amount is a float; each was rounded to ${FLOAT_PLACES} places.`] : [],
-    statements: [...session.setUp, statement],
+    doubts,
+    notes: [
+      ...(plan.amountColumn?.kind === 'float'
+        ? [`The amount is a float; each was rounded to ${FLOAT_PLACES} places.`]
+        : []),
+      ...(timeIsDerived && session.derivedTimeCaveat ? [session.derivedTimeCaveat] : []),
+    ],
+    statements,
   };
 }

@@ -29,10 +29,10 @@ describe.each(ENGINES)('%s', (source) => {
     const business = await amountsOf(
       source,
       type === 'FLOAT4' ? { mysql: type, postgres: type, clickhouse: 'Float32' } : type,
-      [19.99, 0.1, 0.2, 1234.56],
+      [19.99, 0.1, 0.2, 12345.67],
     );
     const { stages } = await reconcile({ business, aggregate: await dashboardOf('1') });
-    expect(total(stages.business)).toBe('1254.85');
+    expect(total(stages.business)).toBe('12365.96');
     expect(stages.business.notes).toEqual([expect.stringContaining('float')]);
   });
 

@@ -134,3 +134,14 @@ test('an expression cannot write, even for a user who may', async () => {
   const { errors } = await reconcile({ ...pipelines.postgres, business }, changed('postgres', { user: 'postgres' }));
   expect(errors).toMatchObject([{ message: expect.stringContaining('read-only transaction') }]);
 });
+
+test.each([
+  ['prefer', 'pass'],
+  ['verify-full', 'error'],
+])('sslmode=%s against a PostgreSQL without TLS: %s', async (mode, verdict) => {
+  const report = await reconcile(
+    pipelines.postgres,
+    changed('postgres', { url: `${SOURCES.postgres.url}?sslmode=${mode}` }),
+  );
+  expect(report.verdict).toBe(verdict);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { synthesize } from '../support/stack.ts';
-import { SOURCES, writeConfig } from '../support/world.ts';
+import { writeConfig } from '../support/world.ts';
 
 const stack = await synthesize();
 
@@ -61,12 +61,11 @@ test('the roles hold only the actions that are used, each on named resources', (
 
 const raw = { source: 'clickhouse', table: 'gmv', time: 'at', key: 'id' };
 
-test.each([
-  ['password', SOURCES.clickhouse],
-  ['url', { type: 'clickhouse', url: 'http://me:p%40ss@127.0.0.1:8123' }],
-])('a password written in %s stops the synthesis, and is not repeated', async (key, clickhouse) => {
-  const { message } = await synthesize(writeConfig({ raw }, { sources: { clickhouse } })).catch((error) => error);
-  expect(message).toContain(`sources.clickhouse.${key}: holds a password`);
+test('a written password stops the synthesis, even in a source that nothing reads, and is not repeated', async () => {
+  const sources = { spare: { type: 'postgres', url: 'postgres://me@server:p%40ss@127.0.0.1/shop' } };
+  const { message } = await synthesize(writeConfig({ raw }, { sources })).catch((error) => error);
+  expect(message).toContain('sources.clickhouse.password: holds a password');
+  expect(message).toContain('sources.spare.url: holds a password');
   expect(message).not.toMatch(/p(@|%40)ss/);
 });
 

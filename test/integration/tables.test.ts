@@ -123,3 +123,23 @@ test.each([
     aggregate: { rows: 100 },
   });
 });
+
+test('raw rows that come through FINAL cannot pass for free of repeats', async () => {
+  const { table, ...columns } = await warehouse([orders, orders.slice(0, 20)], 'ReplacingMergeTree');
+  const [business, view, query] = [await books(orders), uniqueName(), `SELECT * FROM ${table} FINAL`];
+  await execute('clickhouse', `CREATE VIEW ${view} AS ${query}`);
+  for (const aggregate of [
+    { ...columns, query },
+    { ...columns, table: view },
+  ]) {
+    const { checks } = await reconcile({ business, aggregate });
+    expect(checks.duplicates).toMatchObject({
+      verdict: 'warn',
+      summary: expect.stringContaining('point raw at the table'),
+    });
+    expect(verdicts(await reconcile({ business, aggregate, raw: { table, key: 'id' } }))).toEqual({
+      deviation: 'pass',
+      duplicates: 'fail',
+    });
+  }
+});

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { createTable, ENGINES, INSTANT, reconcile, SOURCES } from '../support/world.ts';
+import { createTable, ENGINES, execute, INSTANT, reconcile, SOURCES } from '../support/world.ts';
 
 const WALL_CLOCK = { mysql: 'DATETIME(6)', postgres: 'timestamp' };
 const utc = (epochMs) => new Date(epochMs).toISOString().replace('T', ' ').replace('Z', '');
@@ -82,4 +82,25 @@ describe.each(ENGINES)('%s', (source) => {
   ])('refuses to guess at a %s with %j', async (type, stage, message) => {
     expect(await sumOfEdges(source, type, [], { stage, options })).toContain(message);
   });
+});
+
+test('on a 25-hour day, a time that MySQL derives is right with zone tables, and called out without', async () => {
+  const [from, change, to] = ['2026-11-01T04:00Z', '2026-11-01T06:00Z', '2026-11-02T05:00Z'].map(
+    (instant) => Date.parse(instant) / 1000,
+  );
+  await execute(
+    'mysql',
+    `INSERT INTO mysql.time_zone VALUES (1, 'N');
+     INSERT INTO mysql.time_zone_name VALUES ('America/Toronto', 1);
+     INSERT INTO mysql.time_zone_transition_type VALUES (1, 0, -18000, 0, 'EST'), (1, 1, -14400, 1, 'EDT');
+     INSERT INTO mysql.time_zone_transition VALUES (1, ${change - 86_400 * 200}, 1), (1, ${change}, 0)`,
+  );
+  const table = await createTable('mysql', { at: 'BIGINT' }, [[from - 1], [from], [to - 1], [to]]);
+  const pipeline = {
+    business: { ...table, time: 'FROM_UNIXTIME(at)' },
+    aggregate: await createTable('clickhouse', { at: 'DateTime' }, [[from], [to - 1]]),
+  };
+  const reportIn = (timezone) => reconcile(pipeline, { timezone }, { date: '2026-11-01' });
+  expect((await reportIn('America/Toronto')).verdict).toBe('pass');
+  expect((await reportIn('America/New_York')).checks.deviation.summary).toContain('may be an hour off');
 });

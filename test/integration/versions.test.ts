@@ -76,3 +76,40 @@ test.each(ENGINES)(
     expect(stages.business).toMatchObject({ ...TRUTH, rows: 80 });
   },
 );
+
+test('old versions that survive FINAL are not passed over in silence', async () => {
+  const { checks } = await reconcileLog('ReplacingMergeTree(v) ORDER BY (amount, at, id)', [created, changes], merge);
+  expect(checks.deviation).toMatchObject({
+    verdict: 'warn',
+    summary: expect.stringMatching(/Old versions survive FINAL.* 115 rows, 1,450.00/),
+  });
+});
+
+test('rows of one version that differ in another column warn, unless that column records the insert', async () => {
+  const columns = { id: 'UInt64', at: INSTANT, v: 'UInt32', other: 'UInt32', seen: 'DateTime64(6) DEFAULT now64(6)' };
+  const table = await createTable('clickhouse', columns, []);
+  for (const other of [1, 2])
+    await insert({ ...table, table: `${table.table} (id, at, v, other)` }, [[7, NOON, 1, other]]);
+  const raw = { ...table, key: 'id', version: 'v' };
+  expect(await reconcile({ raw })).toMatchObject({
+    verdict: 'warn',
+    stages: { raw: { rows: 1, repeatedRows: 0, conflictingKeys: 1 } },
+  });
+  expect(await reconcile({ raw: { ...raw, insertedAt: 'other' } })).toMatchObject({
+    verdict: 'fail',
+    stages: { raw: { rows: 2, repeatedRows: 1, conflictingKeys: 0 } },
+  });
+});
+
+test.each(ENGINES)('a deleted flag held as text in %s needs a condition', async (source) => {
+  const table = await createTable(source, { at: INSTANT, gone: 'VARCHAR(5)' }, [
+    [NOON, 'true'],
+    [NOON, 'false'],
+  ]);
+  const aggregate = await createTable('clickhouse', { at: INSTANT }, [[NOON]]);
+  const refused = await reconcile({ business: { ...table, deleted: 'gone' }, aggregate });
+  expect(refused.errors).toMatchObject([
+    { message: expect.stringContaining("write a condition, such as gone = 'true'") },
+  ]);
+  expect((await reconcile({ business: { ...table, deleted: "gone = 'true'" }, aggregate })).verdict).toBe('pass');
+});

@@ -13,6 +13,6 @@ export function pipelineWith(settings = {}) {
 /** `amounts` is one figure, or figures by currency. */
 export function table(rows, amounts = {}, more = {}) {
   const entries = typeof amounts === 'string' ? [[null, amounts]] : Object.entries(amounts);
-  const common = { nullAmounts: 0, accuracy: 'exact', notes: [], statements: [] };
+  const common = { nullAmounts: 0, accuracy: 'exact', notes: [], doubts: [], statements: [] };
   return { rows, amounts: entries.map(([currency, amount]) => ({ currency, amount })), ...common, ...more };
 }

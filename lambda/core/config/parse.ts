@@ -20,8 +20,8 @@ export interface ParseOptions {
   pipeline?: string | undefined;
   /** When given, a `${VARIABLE}` that is not among them is an error. */
   variables?: Variables;
-  /** Rules of the caller's own. */
-  moreProblems?(config: Config): Problem[];
+  /** Rules of the caller's own, over the whole file. */
+  moreProblems?(file: WrittenConfig): Problem[];
 }
 
 function toProblems(error: z.ZodError | undefined, prefix: Path = []): Problem[] {
@@ -41,7 +41,9 @@ function readYaml(text: string, file: string, lineCounter: LineCounter): { docum
     const { line } = lineCounter.linePos(error.pos[0]);
     const hint = 'quote a value that starts with a symbol, or that holds ", " or "${" inside { } or [ ]';
     const reason =
-      error.code === 'DUPLICATE_KEY' ? 'a key is given twice' : `${error.code}; check the indentation, and ${hint}`;
+      error.code === 'DUPLICATE_KEY'
+        ? 'a key is given twice'
+        : `${error.code.toLowerCase().replaceAll('_', ' ')}; check the indentation, and ${hint}`;
     throw new ConfigError(`${file}, line ${line}: not valid YAML: ${reason}`);
   }
   // Numbers stay as written: a limit must not round, and a password of 007 must keep its zeros.
@@ -109,7 +111,7 @@ export function parseConfig(text: string, file: string, options: ParseOptions = 
     ...Object.entries(config.sources).flatMap(([name, source]) =>
       variables ? variableProblems(name, source, variables) : [],
     ),
-    ...(moreProblems?.(config) ?? []),
+    ...(moreProblems?.(parsed.data) ?? []),
   ];
   if (problems.length > 0) throw refusal(problems);
   return config;

@@ -14,9 +14,12 @@ export function namesItsRows(stage: WrittenStage): boolean {
   return stage?.table !== undefined || stage?.query !== undefined;
 }
 
-/** A stage with rows of its own inherits nothing: a roll-up has neither the raw rows' key nor their filter. */
+/** A stage with rows of its own inherits only its source and time: a roll-up has neither the raw rows' key nor their filter. */
 function inherit(stage: WrittenStage, other: WrittenStage): WrittenStage {
-  return namesItsRows(stage) || !namesItsRows(other) ? stage : { ...other, ...stage };
+  if (!other || !namesItsRows(other)) return stage;
+  if (!namesItsRows(stage) || (stage?.table === other.table && stage?.query === other.query))
+    return { ...other, ...stage };
+  return { source: other.source, ...(!stage?.time && { time: other.time, timeUnit: other.timeUnit }), ...stage };
 }
 
 export function withInheritance(pipeline: WrittenPipeline): WrittenPipeline {
@@ -47,7 +50,7 @@ export function inertSettings(pipeline: Pipeline): string[] {
     'kafka.group': pipeline.kafka?.group,
     timingMargin: pipeline.timingMargin,
     breakdownBy: tables.some((stage) => stage?.breakdownBy),
-    insertedAt: tables.some((stage) => stage?.insertedAt),
+    insertedAt: !pipeline.raw?.version && tables.some((stage) => stage?.insertedAt),
   };
   return Object.entries(inUse).flatMap(([name, value]) => (value ? [name] : []));
 }

@@ -20,7 +20,7 @@ export function withoutPlaceholders(text: string): string {
 
 /** The password as a URL spells it, found without parsing, since the URL may still hold placeholders. */
 export function passwordInUrl(url: string): string {
-  return /^[a-z]+:\/\/(?:\$\{[^}]*\}|[^:@/])*:(.*)@/is.exec(url)?.[1] ?? '';
+  return /^[a-z]+:\/\/(?:\$\{[^}]*\}|[^:/])*:(.*)@/is.exec(url)?.[1] ?? '';
 }
 
 /** Fills placeholders once, so a value that looks like one stays text. In a URL's user and password it is escaped. */

@@ -47,7 +47,10 @@ function whatWasFound({ node, path }: Place): string {
 
 export function describeProblem(problem: Problem, file: string, document: Document, lines: LineCounter): string {
   const place = locate(document, problem.path);
-  const key = place.path.map(String).join('.') || 'the file';
+  // In { }, a comma or a missing space turns part of a password into a key without a value.
+  const isFragment = problem.fault !== undefined && place.path[0] === 'sources' && place.node === null;
+  const key =
+    (isFragment ? place.path.with(-1, '(a word without a value)') : place.path).map(String).join('.') || 'the file';
   const { line } = lines.linePos(place.offset);
   return `${file}, line ${line}: ${key}: ${problem.fault ?? whatWasFound(place)}; accepted: ${problem.accepted}`;
 }

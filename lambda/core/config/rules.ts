@@ -37,11 +37,14 @@ function* tableProblems(role: TableRole, stage: Partial<TableStage>, sources: So
 function* comparisonProblems(pipeline: WrittenPipeline, aggregateKey: TableRole): Iterable<Problem> {
   const { business, raw, aggregate, thresholds } = pipeline;
   if (!raw || !aggregate) return;
-  if (thresholds.duplicates.amount && !(raw.amount && (raw.key || business?.amount))) {
+  if (
+    thresholds.duplicates.amount &&
+    !(raw.amount && (raw.key || (business?.amount && !raw.currency === !business.currency)))
+  ) {
     yield {
       path: ['thresholds', 'duplicates', 'amount'],
       fault: 'has no amounts to test',
-      accepted: 'raw rows with an amount',
+      accepted: 'raw rows with an amount, and with a key or the same currency setting as business',
     };
   }
   if (!business) return;

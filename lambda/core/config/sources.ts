@@ -35,6 +35,7 @@ function fillable(accepted: string, test: (value: string) => boolean = Boolean):
 function url(scheme: RegExp, accepted: string, { parameters } = { parameters: false }): z.ZodString {
   return fillable(accepted, (value) => {
     if (!scheme.test(value) || !URL.canParse(value)) return false;
+    if (/%(?![\da-f]{2})/i.test(value)) return false;
     const { hostname, search, hash, pathname } = new URL(value);
     // A "#" or a late "@" is a password that was not escaped, and would be misread as a host.
     return hostname !== '' && hash === '' && !pathname.includes('@') && (parameters || search === '');

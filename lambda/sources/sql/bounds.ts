@@ -11,7 +11,7 @@ function boundLiterals({ time, timeUnit }: TableStage, column: Column, window: W
   const bounds = [window.from, window.to];
   const unfit = (advice: string): Error => new Error(`time (${time}) is of type ${column.typeName}; ${advice}`);
 
-  if (kind === 'other') throw unfit('it must be a date, a date-time, or a number with timeUnit');
+  if (kind === 'other' || kind === 'boolean') throw unfit('it must be a date, a date-time, or a number with timeUnit');
   if (kind === 'exact' || kind === 'float') {
     if (!timeUnit) throw unfit('set timeUnit to s, ms or us');
     return bounds.map((bound) => Big(bound).times(UNITS_PER_MS[timeUnit]).toFixed());

@@ -17,6 +17,8 @@ export interface RowsPlan {
   currency?: string;
   version?: string;
   deleted?: string;
+  /** A hash of the whole row, which tells an update that kept its version from a repeat. Adds `tieout_conflict`. */
+  fingerprint?: string;
   /** Adds `tieout_repeat` and `tieout_keyless`, and keeps the repeats of a versioned row. */
   marksRepeats: boolean;
 }
@@ -67,6 +69,7 @@ function history(plan: RowsPlan): string {
     `${plan.time} AS tieout_time`,
     `${plan.deleted ? flag(plan.deleted) : 0} AS tieout_deleted`,
     `${flag(counts(plan))} AS tieout_counts`,
+    ...(plan.fingerprint ? [`${plan.fingerprint} AS tieout_fingerprint`] : []),
   ].join(', ')}\nFROM ${plan.from}`;
   const keys = plan.keys.join(', ');
   const touched = `(${keys}) ${plan.dialect.inOperator} (SELECT ${keys} FROM ${plan.fromUnmerged} WHERE ${plan.inWindow})`;
@@ -78,7 +81,8 @@ function history(plan: RowsPlan): string {
 
 function newestRows(plan: RowsPlan): string {
   // Between equal versions a delete wins, since it often carries the version of the row that it deletes.
-  const content = ['tieout_version', 'tieout_deleted', 'tieout_time', 'tieout_counts', ...valueAliases(plan)];
+  const figures = ['tieout_version', 'tieout_deleted', 'tieout_time', 'tieout_counts', ...valueAliases(plan)];
+  const content = plan.fingerprint ? [...figures, 'tieout_fingerprint'] : figures;
   const byKey = `PARTITION BY ${keyAliases(plan).join(', ')}`;
   const newestFirst = `${byKey} ORDER BY ${content.map((column) => `${column} ${plan.dialect.descending}`).join(', ')}`;
   const marks = plan.marksRepeats
@@ -88,6 +92,11 @@ function newestRows(plan: RowsPlan): string {
         repeatMarks(plan, `${byKey}, ${content.join(', ')}`),
       ]
     : [`ROW_NUMBER() OVER (${newestFirst}) AS tieout_rank`];
+  if (plan.fingerprint) {
+    const alike = `OVER (${byKey}, ${figures.join(', ')})`;
+    const differs = `MIN(tieout_fingerprint) ${alike} <> MAX(tieout_fingerprint) ${alike}`;
+    marks.push(`${flag(`${differs} AND NOT ${keyless(plan)}`)} AS tieout_conflict`);
+  }
   const ranked = `SELECT tieout_history.*,\n${marks.join(',\n')}\nFROM ${subquery(history(plan))} AS tieout_history`;
   const newest = `tieout_counts = 1 AND (tieout_rank = 1 OR ${keyless(plan)})`;
   const repeats = plan.marksRepeats ? ' OR tieout_key_counts = 1 AND tieout_repeat = 1' : '';

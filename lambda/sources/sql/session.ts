@@ -2,7 +2,7 @@ export type Row = Record<string, string | null>;
 
 export interface Column {
   /** `instant` knows its zone; `wallClock` does not. */
-  kind: 'instant' | 'wallClock' | 'date' | 'exact' | 'float' | 'other';
+  kind: 'instant' | 'wallClock' | 'date' | 'exact' | 'float' | 'boolean' | 'other';
   typeName: string;
   /** Decimal places of an exact number. */
   scale: number;
@@ -25,9 +25,11 @@ export interface Dialect {
 }
 
 export interface Relation {
-  /** What follows FROM when the table is read as a dashboard reads it. */
-  merged: string;
-  collapsesRows: boolean;
+  hasFinal: boolean;
+  sortingKey: string[];
+  viewQuery: string | undefined;
+  /** The columns whose values the writer sends, and which a replay therefore repeats. */
+  sentColumns: string[];
 }
 
 /** One read-only connection. */
@@ -35,6 +37,8 @@ export interface SqlSession {
   dialect: Dialect;
   /** Statements that shaped the session, which an auditor needs in order to repeat a figure. */
   setUp: string[];
+  /** Why a time that SQL derives from another may fall on the wrong side of a bound. */
+  derivedTimeCaveat?: string | undefined;
   describe(select: string): Promise<Column[]>;
   query(sql: string): Promise<Row[]>;
   /** Only for engines whose tables read differently before and after their merges. */

@@ -10,7 +10,7 @@ export interface TotalsPlan extends RowsPlan {
   sumsGross: boolean;
 }
 
-type Totals = Omit<TableEvidence, 'accuracy' | 'notes' | 'statements'>;
+type Totals = Omit<TableEvidence, 'accuracy' | 'notes' | 'doubts' | 'statements'>;
 
 /** One statement, so that all of a stage's figures come from one snapshot. */
 export function selectTotals(plan: TotalsPlan): string {
@@ -23,6 +23,7 @@ export function selectTotals(plan: TotalsPlan): string {
     gross_total: amountColumn && plan.sumsGross && 'SUM(ABS(tieout_amount))',
     repeated_rows: marksRepeats && 'SUM(tieout_repeat)',
     repeated_total: marksRepeats && amountColumn && 'SUM(CASE WHEN tieout_repeat = 1 THEN ABS(tieout_amount) END)',
+    conflicting_keys: plan.fingerprint && 'SUM(CASE WHEN tieout_repeat = 0 THEN tieout_conflict END)',
     keyless_rows: marksRepeats && 'SUM(tieout_keyless)',
   }).flatMap(([name, sql]) => (sql ? [`${dialect.asText(sql)} AS ${name}`] : []));
   const grouping = currency ? '\nGROUP BY tieout_currency' : '';
@@ -57,6 +58,7 @@ export function readTotals(rows: Row[], plan: TotalsPlan): Totals {
     amounts: amountsOf(rows, 'total', plan),
     nullAmounts: plan.amountColumn?.nullable ? count('row_count') - count('rows_with_amount') : 0,
     ...(plan.sumsGross && { grossAmounts: amountsOf(rows, 'gross_total', plan) }),
+    ...(plan.fingerprint && { conflictingKeys: count('conflicting_keys') }),
     ...(plan.marksRepeats && {
       repeatedRows: count('repeated_rows'),
       repeatedAmounts: amountsOf(rows, 'repeated_total', plan),

@@ -23,6 +23,7 @@ test.each([
   [20, 15, { minRows: 5 }, 'fail'],
   [100, 98, { accuracy: 'atLeast' }, 'fail'],
   [100, 100, { accuracy: 'atLeast' }, 'warn'],
+  [0, 0, { accuracy: 'atLeast' }, 'warn'],
   [100, 800, { accuracy: 'atLeast' }, 'warn'],
 ])('%i sent and %i inserted, with %j: %s', (sent, inserted, settings, verdict) => {
   expect(check(sent, inserted, settings).verdict).toBe(verdict);

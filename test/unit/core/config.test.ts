@@ -88,6 +88,9 @@ test.each([
 test.each([
   ['mysql://recon@', 'mysql://recon:hunter2#x@'],
   ['${PASSWORD}', '"hunter2'],
+  ['mysql://recon@', 'mysql://recon:hunter2%x@'],
+  ['type: clickhouse,', 'type: clickhouse, password:hunter2,'],
+  ['type: clickhouse,', 'type: clickhouse, password: a,hunter2,'],
   ['${PASSWORD}', '*hunter2'],
   ['${PASSWORD}', '!hunter2'],
   ['password: ${PASSWORD}', 'pasword: hunter2'],
@@ -118,15 +121,16 @@ test('a password of digits keeps its zeros', () => {
   expect(parse(VALID.replace('${PASSWORD}', '007')).sources.shop.password).toBe('007');
 });
 
-test('raw inherits from aggregate, unless it has rows of its own', () => {
+test('raw inherits from aggregate, but only source and time when it has other rows', () => {
   const withRaw = (raw) => parse(`${VALID}    raw: ${raw}\n`).pipelines[0];
   const { aggregate, raw } = parse(VALID).pipelines[0];
   expect(raw).toEqual(aggregate);
+  expect(withRaw('{ table: gmv }').raw).toEqual(aggregate);
   expect(withRaw('{ key: [order_id, line] }').raw).toEqual({ ...aggregate, key: ['order_id', 'line'] });
-  expect(withRaw('{ source: warehouse, table: e, time: at }').raw).toEqual({
+  expect(withRaw('{ table: e }').raw).toEqual({
     source: 'warehouse',
     table: 'e',
-    time: 'at',
+    time: 'event_time',
   });
 });
 

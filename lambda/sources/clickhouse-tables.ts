@@ -1,0 +1,47 @@
+import { ClickHouseError } from '@clickhouse/client';
+import { dialect, splitTableName, stringLiteral } from './clickhouse-dialect.ts';
+import { quoteTable } from './sql/names.ts';
+import type { Relation, SqlSession } from './sql/session.ts';
+
+const ILLEGAL_FINAL = '181';
+const COLLAPSING_ENGINE = /Replacing|Summing|Aggregating|Collapsing|Coalescing|Graphite/;
+const FORWARDING_ENGINE = /^(Distributed|MaterializedView|Merge|Buffer|Alias)$/;
+
+// A column with such a default differs between a row and its replay.
+const SET_AT_INSERT = /\b(now|now64|today|rand\w*|generate\w+)\(/;
+
+type Query = SqlSession['query'];
+
+async function hasFinal(engine: string, quotedName: string, query: Query): Promise<boolean> {
+  if (!FORWARDING_ENGINE.test(engine)) return COLLAPSING_ENGINE.test(engine);
+  try {
+    // Only the table behind it knows.
+    await query(`SELECT 1 FROM ${quotedName} FINAL WHERE 0`);
+    return true;
+  } catch (error) {
+    if (error instanceof ClickHouseError && error.code === ILLEGAL_FINAL) return false;
+    throw error;
+  }
+}
+
+export async function inspectTable(name: string, query: Query): Promise<Relation> {
+  const { database, table } = splitTableName(name);
+  const [found] = await query(
+    `SELECT engine, sorting_key, as_select FROM system.tables WHERE database = ${database} AND name = ${stringLiteral(table)}`,
+  );
+  if (!found?.engine) throw new Error(`${name} is not in system.tables, so whether it needs FINAL is unknown`);
+  const columns = await query(
+    `SELECT name, default_kind, default_expression FROM system.columns WHERE database = ${database} AND table = ${stringLiteral(table)}`,
+  );
+  return {
+    hasFinal: await hasFinal(found.engine, quoteTable(name, dialect), query),
+    sortingKey: found.sorting_key?.split(', ') ?? [],
+    viewQuery: found.engine === 'View' ? (found.as_select ?? '') : undefined,
+    sentColumns: columns
+      .filter(
+        ({ default_kind: kind, default_expression: value }) =>
+          !kind || (kind === 'DEFAULT' && !SET_AT_INSERT.test(value ?? '')),
+      )
+      .map((column) => column.name ?? ''),
+  };
+}
