@@ -6,8 +6,9 @@ import type { Window } from '../../core/window.ts';
 import { allowForCompaction, startsAfterGap } from './compaction.ts';
 import { type Cluster, withCluster } from './connect.ts';
 import { allowForOpenTransaction, fromOffsets, fromTallies, irregularity } from './estimate.ts';
-import { type Extent, heldFrom, readExtents, type StoredOffsets } from './extents.ts';
+import { type Extent, heldFrom, type StoredOffsets, toExtents } from './extents.ts';
 import { keyReader } from './keys.ts';
+import { readLandmarks } from './landmarks.ts';
 import { RepeatCounter } from './repeats.ts';
 import { committedOffsets, partitionsOf, type TopicSettings, topicSettings } from './requests.ts';
 import type { Budget } from './runs.ts';
@@ -154,8 +155,11 @@ export function countRows(
   const { stage, window, stored, consumedOnly } = request;
   return withCluster(source, deadline, async (cluster) => {
     const places = await partitionsOf(cluster, stage.topics);
-    const settings = await topicSettings(cluster, places);
-    const whole = await readExtents(cluster, places, window, settings, stored);
+    const [landmarks, settings] = await Promise.all([
+      readLandmarks(cluster, places, window),
+      topicSettings(cluster, places),
+    ]);
+    const whole = toExtents(landmarks, window, settings, stored);
     const extents = consumedOnly && stage.group ? await consumedPart(cluster, whole, stage.group) : whole;
     const evidence = await countExtents(cluster, extents, settings, request);
     return evidence && allowForOpenTransaction(evidence, extents, stage);

@@ -1,17 +1,7 @@
 import type { PartitionOffsets } from '../../core/report.ts';
 import type { Window } from '../../core/window.ts';
-import type { Cluster } from './connect.ts';
-import type { Found } from './list-offsets.ts';
-import {
-  EARLIEST,
-  finderOf,
-  LATEST,
-  offsetsAt,
-  type Place,
-  READ_UNCOMMITTED,
-  recordsAt,
-  type TopicSettings,
-} from './requests.ts';
+import type { Landmarks } from './landmarks.ts';
+import { finderOf, type Place, type TopicSettings } from './requests.ts';
 
 /** Where a window lies in one partition. The broker holds `low` up to `high`, so `start` may be gone. */
 export interface Extent extends Place {
@@ -56,9 +46,6 @@ const ifGone = (offset: number | undefined, firstHeld: number): number | undefin
 
 const isCut = (offset: number, low: number): boolean => low > 0 && offset <= low;
 
-const offsetOr = (found: Found | undefined, logEnd: number): number =>
-  found && found.offset >= 0 ? found.offset : logEnd;
-
 /** Whether retention cannot yet have deleted a message that was written after the window. */
 function keepsWhatFollows(window: Window, settings: TopicSettings | undefined, isEmpty: boolean): boolean {
   const { retentionMs = SHORTEST_RETENTION_MS, retentionBytes = 0 } = settings ?? {};
@@ -66,34 +53,19 @@ function keepsWhatFollows(window: Window, settings: TopicSettings | undefined, i
   return Date.now() - window.to < retentionMs && (isEmpty || (retentionBytes === Infinity && retentionMs < Infinity));
 }
 
-export async function readExtents(
-  cluster: Cluster,
-  places: Place[],
+export function toExtents(
+  landmarks: Landmarks[],
   window: Window,
   settings: Map<string, TopicSettings>,
   stored: StoredOffsets,
-): Promise<Extent[]> {
-  const [firstIn, firstAfter] = await Promise.all([
-    recordsAt(cluster, places, window.from, READ_UNCOMMITTED),
-    recordsAt(cluster, places, window.to, READ_UNCOMMITTED),
-  ]);
-  const unended = places.filter((_, index) => firstAfter[index]?.offset === -1);
-  const logEndOf = finderOf(await recordsAt(cluster, unended, LATEST, READ_UNCOMMITTED));
-  // Asked last, so that a deletion in the meantime shows.
-  const lows = await offsetsAt(cluster, places, EARLIEST);
-  const highs = await offsetsAt(cluster, places, LATEST);
+): Extent[] {
   const [previousOf, ownOf] = [finderOf(stored.previous), finderOf(stored.own)];
   const previousTopics = new Set(stored.previous.map(({ topic }) => topic));
 
-  return places.map((place, index) => {
-    const { topic, partition } = place;
-    const low = lows[index] ?? 0;
-    const high = highs[index] ?? 0;
-    const logEnd = logEndOf(place)?.offset ?? high;
-    const trueStart = offsetOr(firstIn[index], logEnd);
-    const trueEnd = offsetOr(firstAfter[index], logEnd);
-    const liveStart = Math.min(trueStart, high);
-    const liveEnd = Math.min(trueEnd, high);
+  return landmarks.map((place) => {
+    const { topic, partition, low, high, firstIn, firstAfter, firstAfterTimestamp } = place;
+    const liveStart = Math.min(firstIn, high);
+    const liveEnd = Math.min(firstAfter, high);
 
     const isCompacted = settings.get(topic)?.compacted;
     const before = previousOf(place);
@@ -111,8 +83,8 @@ export async function readExtents(
       high,
       start: Math.min(usesStored ? (start ?? liveStart) : liveStart, chosenEnd),
       end: chosenEnd,
-      heldBack: Math.max(trueEnd - Math.max(trueStart, high), 0),
-      endsLate: (firstAfter[index]?.timestamp ?? 0) > window.to + CLOCK_SKEW_MS,
+      heldBack: Math.max(firstAfter - Math.max(firstIn, high), 0),
+      endsLate: firstAfterTimestamp > window.to + CLOCK_SKEW_MS,
       startKnown: start !== undefined || !isCut(liveStart, low),
       endKnown:
         !isCut(liveEnd, low) ||

@@ -4,6 +4,13 @@ declare module 'kafkajs/src/cluster/index.js' {
 
   type PerTopic<Item> = { topic: string; partitions: (Item & { partition: number })[] }[];
 
+  export interface Connection {
+    send<Parsed>(exchange: {
+      request: object;
+      response: { decode(payload: Buffer): Parsed; parse(decoded: Parsed): Parsed };
+    }): Promise<Parsed>;
+  }
+
   export interface InternalBroker extends Omit<Broker, 'offsetFetch'> {
     offsetFetch(request: {
       groupId: string;
@@ -12,12 +19,7 @@ declare module 'kafkajs/src/cluster/index.js' {
     describeConfigs(request: { resources: { type: number; name: string; configNames: string[] }[] }): Promise<{
       resources: { resourceName: string; configEntries: { configName: string; configValue: string }[] }[];
     }>;
-    connectionPool: {
-      send<Parsed>(exchange: {
-        request: object;
-        response: { decode(payload: Buffer): Parsed; parse(decoded: Parsed): Parsed };
-      }): Promise<Parsed>;
-    };
+    connectionPool: Connection & { getConnection(index: number): Promise<Connection> };
   }
 
   const InternalCluster: new (

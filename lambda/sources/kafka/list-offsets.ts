@@ -1,5 +1,5 @@
 // ListOffsets v2. kafkajs allocates several buffers and big integers for each partition, which costs more than the broker's answer.
-import type { InternalBroker } from 'kafkajs/src/cluster/index.js';
+import type { Connection } from 'kafkajs/src/cluster/index.js';
 import Encoder from 'kafkajs/src/protocol/encoder.js';
 import protocolErrors from 'kafkajs/src/protocol/error.js';
 
@@ -47,12 +47,12 @@ function decode(bytes: Buffer): { clientSideThrottleTime: number; found: Found[]
 }
 
 export async function listOffsets(
-  broker: InternalBroker,
+  connection: Connection,
   topics: Topics,
   timestamp: number,
   isolation: number,
 ): Promise<Found[]> {
   const body = new Encoder().writeBuffer(encode(topics, timestamp, isolation));
   const request = { apiKey: 2, apiVersion: 2, apiName: 'ListOffsets', encode: async () => body };
-  return (await broker.connectionPool.send({ request, response: { decode, parse: (decoded) => decoded } })).found;
+  return (await connection.send({ request, response: { decode, parse: (decoded) => decoded } })).found;
 }

@@ -1,8 +1,9 @@
 import type { KafkaSource } from '../../core/config/sources.ts';
 import type { KeyLookup } from '../../core/report.ts';
 import { withCluster } from './connect.ts';
-import { readExtents } from './extents.ts';
+import { toExtents } from './extents.ts';
 import { joinKey, keyReader } from './keys.ts';
+import { readLandmarks } from './landmarks.ts';
 import { partitionsOf } from './requests.ts';
 import { readScan, type ScanRequest } from './scan.ts';
 
@@ -31,7 +32,8 @@ export function lookUpKeys(
 
   return withCluster(source, deadline, async (cluster) => {
     const places = await partitionsOf(cluster, request.stage.topics);
-    const extents = await readExtents(cluster, places, request.window, new Map(), { previous: [], own: [] });
+    const landmarks = await readLandmarks(cluster, places, request.window);
+    const extents = toExtents(landmarks, request.window, new Map(), { previous: [], own: [] });
     const scan = await readScan(cluster, extents, { ...request, visit: (record) => eachKey(record, visitKey) });
     const doubts: [boolean, string][] = [
       [!scan, 'kafka.budget ran out before every message was read'],

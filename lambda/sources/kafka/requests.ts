@@ -18,6 +18,8 @@ export interface TopicSettings {
 
 export const [EARLIEST, LATEST] = [-2, -1];
 export const [READ_UNCOMMITTED, READ_COMMITTED] = [0, 1];
+// kafkajs keeps two to each broker, and fetches over the second.
+export const [FIRST_CONNECTION, SECOND_CONNECTION] = [0, 1];
 const TOPIC_RESOURCE = 2;
 
 export const placeId = ({ topic, partition }: Place): string => `${topic}/${partition}`;
@@ -107,9 +109,10 @@ export async function recordsAt(
   places: Place[],
   timestamp: number,
   isolation: number,
+  connection: number = FIRST_CONNECTION,
 ): Promise<Found[]> {
-  const answers = await askLeaders(cluster, places, (broker, share) =>
-    listOffsets(broker, byTopic(share), timestamp, isolation),
+  const answers = await askLeaders(cluster, places, async (broker, share) =>
+    listOffsets(await broker.connectionPool.getConnection(connection), byTopic(share), timestamp, isolation),
   );
   return inOrderOf(places, answers);
 }
