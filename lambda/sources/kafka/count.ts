@@ -7,13 +7,13 @@ import { allowForCompaction, startsAfterGap } from './compaction.ts';
 import { type Cluster, withCluster } from './connect.ts';
 import { allowForOpenTransaction, fromOffsets, fromTallies, irregularity } from './estimate.ts';
 import { type Extent, heldFrom, type StoredOffsets, toExtents } from './extents.ts';
-import { keyReader } from './keys.ts';
+import { type KeyVisitor, keyReader } from './keys.ts';
 import { readLandmarks } from './landmarks.ts';
 import { RepeatCounter } from './repeats.ts';
 import { committedOffsets, partitionsOf, type TopicSettings, topicSettings } from './requests.ts';
 import type { Budget } from './runs.ts';
 import { readSample } from './sample.ts';
-import { readScan } from './scan.ts';
+import { readScan, type ScanRequest } from './scan.ts';
 
 export interface CountRequest {
   stage: KafkaStage;
@@ -87,18 +87,16 @@ async function scan(
   const repeats = stage.key && new RepeatCounter();
   const eachKey = keyReader(stage);
   let keylessRows = 0;
+  const visitorOf: ScanRequest['visitorOf'] = (topic) => {
+    const comparesValues = keysAreRewritten || settings.get(topic)?.compacted;
+    const countKey: KeyVisitor = (key, { bytes }, start, end) => {
+      if (key === undefined) keylessRows++;
+      else repeats?.add(topic, key, comparesValues ? bytes.toString('latin1', start, end) : '');
+    };
+    return (record) => eachKey(record, countKey);
+  };
   try {
-    const read = await readScan(cluster, extents, {
-      ...request,
-      visit:
-        repeats &&
-        ((record, topic) =>
-          eachKey(record, (key, row) => {
-            if (key === undefined) keylessRows++;
-            else
-              repeats.add(topic, key, keysAreRewritten || settings.get(topic)?.compacted ? row.toString('latin1') : '');
-          })),
-    });
+    const read = await readScan(cluster, extents, { ...request, visitorOf: repeats && visitorOf });
     if (!read) return undefined;
     const { tally, rowsByTimestamp } = read;
     const rowsEach = stage.rowsPerMessage === 'lines' ? 1 : stage.rowsPerMessage;

@@ -34,7 +34,10 @@ export function lookUpKeys(
     const places = await partitionsOf(cluster, request.stage.topics);
     const landmarks = await readLandmarks(cluster, places, request.window);
     const extents = toExtents(landmarks, request.window, new Map(), { previous: [], own: [] });
-    const scan = await readScan(cluster, extents, { ...request, visit: (record) => eachKey(record, visitKey) });
+    const scan = await readScan(cluster, extents, {
+      ...request,
+      visitorOf: () => (record) => eachKey(record, visitKey),
+    });
     const doubts: [boolean, string][] = [
       [!scan, 'kafka.budget ran out before every message was read'],
       [keyless > 0, 'some messages do not hold kafka.key'],

@@ -17,8 +17,8 @@ export interface ScanRequest {
   window: Window;
   stage: KafkaStage;
   budget: Budget;
-  /** Gets each committed message that is dated in the window. */
-  visit?(record: RecordView, topic: string): void;
+  /** The visitor gets each committed message of the topic that is dated in the window. */
+  visitorOf?(topic: string): (record: RecordView) => void;
 }
 
 const CHUNK_BYTES = 2 ** 20;
@@ -48,9 +48,10 @@ class Edge {
   }
 }
 
-function scanPartition(extent: Extent, { window, stage, visit }: ScanRequest): { run: Run; result(): Scan } {
+function scanPartition(extent: Extent, { window, stage, visitorOf }: ScanRequest): { run: Run; result(): Scan } {
   const [from, tally] = [heldFrom(extent), sumTallies([])];
   const [start, end] = [new Edge(window.from), new Edge(window.to)];
+  const visit = visitorOf?.(extent.topic);
   let rowsByTimestamp = 0;
   const take = (batch: Batch): void =>
     batch.eachRecord((record) => {
@@ -64,7 +65,7 @@ function scanPartition(extent: Extent, { window, stage, visit }: ScanRequest): {
       if (end.lead >= CONVINCING_LEAD) run.to = record.offset + 1;
       if (rows === 0 || record.timestamp < window.from || record.timestamp >= window.to) return;
       rowsByTimestamp += rows;
-      visit?.(record, extent.topic);
+      visit?.(record);
     });
   const { topic, partition, low, high } = extent;
   const run: Run = { topic, partition, from, to: extent.end < low ? from : high, take };

@@ -18,8 +18,11 @@ export function compactedIn({ offsets, messages, tombstones, abortedMessages, ma
   return offsets - messages - tombstones - abortedMessages - markers;
 }
 
-/** Counts a value's lines, and visits each. Blank ones are no rows. */
-export function eachLine({ bytes, valueStart, valueLength }: RecordView, visit?: (line: Buffer) => void): number {
+/** Counts a value's lines, and visits each by its place in the record's bytes. Blank ones are no rows. */
+export function eachLine(
+  { bytes, valueStart, valueLength }: RecordView,
+  visit?: (start: number, end: number) => void,
+): number {
   const value = bytes.subarray(valueStart, valueStart + valueLength);
   let lines = 0;
   for (let start = 0; start < value.length; ) {
@@ -27,7 +30,7 @@ export function eachLine({ bytes, valueStart, valueLength }: RecordView, visit?:
     const end = found < 0 ? value.length : found;
     if (end - start > (value[start] === RETURN ? 1 : 0)) {
       lines++;
-      visit?.(value.subarray(start, end));
+      visit?.(valueStart + start, valueStart + end);
     }
     start = end + 1;
   }
