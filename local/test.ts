@@ -12,13 +12,23 @@ import {
 import { MissingPrerequisite, repositoryRoot } from './install/folder.ts';
 import { installKafka } from './install/kafka.ts';
 
-const INSTALLS: (() => Promise<unknown>)[] = [installMysql, installPostgres, installMoto, installNode24, installKafka];
+const INSTALLS: (() => Promise<unknown>)[] = [
+  installCfnLint,
+  installMysql,
+  installPostgres,
+  installMoto,
+  installNode24,
+  installKafka,
+];
 
 const isSlow = process.argv[2] === '--slow';
 
 async function projectsThatCanRun(): Promise<string[]> {
   try {
-    for (const install of [...INSTALLS, isSlow ? installStepFunctions : installCfnLint]) await install();
+    const installs = [...INSTALLS, ...(isSlow ? [installStepFunctions] : [])].map((install) => install());
+    // None is left running when another fails.
+    await Promise.allSettled(installs);
+    await Promise.all(installs);
     return isSlow ? ['--project=slow'] : ['--project=unit', '--project=servers'];
   } catch (error) {
     if (!(error instanceof MissingPrerequisite)) throw error;

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, mkdtempSync, realpathSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { postgresUser } from '../servers/process.ts';
 import { installOnce, localFolder, MissingPrerequisite, runInstaller } from './folder.ts';
 
@@ -12,10 +13,13 @@ export function hasMicromamba(): boolean {
   return spawnSync('micromamba', ['--version']).status === 0;
 }
 
+// Environments share one package cache.
+const inTurn = pLimit(1);
+
 async function createEnvironment(prefix: string, packages: string[]): Promise<void> {
   if (!hasMicromamba()) throw new MissingPrerequisite(`micromamba is not on the PATH; install it: ${MICROMAMBA_HELP}`);
   const channel = ['--override-channels', '--channel', 'conda-forge'];
-  await runInstaller('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, ...packages]);
+  await inTurn(runInstaller, 'micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, ...packages]);
 }
 
 /** Returns the folder that holds the packages' programs. */

@@ -90,10 +90,10 @@ test('on a 25-hour day, a time that MySQL derives is right with zone tables, and
   );
   await execute(
     'mysql',
-    `INSERT INTO mysql.time_zone VALUES (1, 'N');
-     INSERT INTO mysql.time_zone_name VALUES ('America/Toronto', 1);
-     INSERT INTO mysql.time_zone_transition_type VALUES (1, 0, -18000, 0, 'EST'), (1, 1, -14400, 1, 'EDT');
-     INSERT INTO mysql.time_zone_transition VALUES (1, ${change - 86_400 * 200}, 1), (1, ${change}, 0)`,
+    `REPLACE INTO mysql.time_zone VALUES (1, 'N');
+     REPLACE INTO mysql.time_zone_name VALUES ('America/Toronto', 1);
+     REPLACE INTO mysql.time_zone_transition_type VALUES (1, 0, -18000, 0, 'EST'), (1, 1, -14400, 1, 'EDT');
+     REPLACE INTO mysql.time_zone_transition VALUES (1, ${change - 86_400 * 200}, 1), (1, ${change}, 0)`,
   );
   const table = await createTable('mysql', { at: 'BIGINT' }, [[from - 1], [from], [to - 1], [to]]);
   const pipeline = {

@@ -5,7 +5,7 @@ import {
   PutObjectCommand,
   S3Client,
 } from '@aws-sdk/client-s3';
-import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { CreateSecretCommand, PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { CreateTopicCommand, SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { servers, uniqueName } from './world.ts';
@@ -56,6 +56,11 @@ export async function subscribe(TopicArn, filter) {
 }
 
 export async function createSecret(SecretString, Name = `test/${uniqueName()}`) {
-  await new SecretsManagerClient(options).send(new CreateSecretCommand({ Name, SecretString }));
+  const secrets = new SecretsManagerClient(options);
+  // Under `npm run servers`, one with a fixed name is left from the run before.
+  await secrets.send(new CreateSecretCommand({ Name, SecretString })).catch((error) => {
+    if (error.name !== 'ResourceExistsException') throw error;
+    return secrets.send(new PutSecretValueCommand({ SecretId: Name, SecretString }));
+  });
   return Name;
 }
