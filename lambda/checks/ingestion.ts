@@ -25,10 +25,9 @@ function faultlessRange(kafka: KafkaEvidence): Interval {
   const { rows, messages, bounds, compactedMessages = 0, tombstones = 0, rowsByTimestamp = rows } = kafka;
   const { low, high } = bounds ?? { low: rows, high: rows };
   const compactedRows = Math.ceil((compactedMessages * rows) / Math.max(messages, 1));
-  const strayRows = rowsByTimestamp - rows;
   return {
-    low: Math.max(low - compactedRows + Math.min(strayRows, 0), 0),
-    high: high === null ? null : high + tombstones + Math.max(strayRows, 0) + (kafka.backdatedRows ?? 0),
+    low: Math.max(Math.min(low, rowsByTimestamp) - compactedRows, 0),
+    high: high === null ? null : Math.max(high, rowsByTimestamp) + tombstones + (kafka.backdatedRows ?? 0),
   };
 }
 
@@ -49,10 +48,10 @@ function verdictWithinLimits(
   partLog: PartLogEvidence,
   limits: Limits,
 ): 'pass' | 'warn' | 'undecided' {
-  const { rows, interval, tombstones = 0 } = kafka;
+  const { rows, interval, tombstones = 0, backdatedRows = 0 } = kafka;
   const fits = (sent: number | null): boolean =>
     sent !== null && !isShort(inserted, sent, limits) && !isOver(inserted, sent, limits);
-  if (partLog.accuracy !== 'exact') return 'undecided';
+  if (partLog.accuracy !== 'exact' || beyondNoise(backdatedRows, rows)) return 'undecided';
   if (kafka.accuracy === 'estimate')
     return interval && fits(interval.low) && fits(interval.high) ? 'pass' : 'undecided';
   if (kafka.accuracy !== 'exact') return 'undecided';

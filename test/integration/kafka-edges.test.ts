@@ -57,13 +57,16 @@ test('rows behind an open transaction are no pass, and their catch-up is no surp
   expect(await run(1)).toMatchObject({ verdict: 'warn', stages: { kafka: { late: { carriedIn: 500 } } } });
 });
 
-test("a producer that sends yesterday's rows today causes no page", async () => {
+test.each([
+  ['writes', first.slice(900)],
+  ['drops', []],
+])("a producer that sends yesterday's rows today makes the day warn, if the sink %s them", async (_, written) => {
   const { topic, sink, run, send } = await pipelineOf(first.slice(0, 900).map(toMessage));
   await sink.write(0, first.slice(0, 900));
   await commit(topic);
   expect((await run(0)).verdict).toBe('pass');
   await send([...first.slice(900), ...second]);
-  await sink.write(1, [...first.slice(900), ...second]);
+  await sink.write(1, [...written, ...second]);
   await commit(topic);
   expect(await run(1)).toMatchObject({ verdict: 'warn', stages: { kafka: { rows: 1000, backdatedRows: 100 } } });
 });

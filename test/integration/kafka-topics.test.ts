@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { produce, toMessage, withProducer } from '../../local/seed/kafka.ts';
 import { inBatches } from '../../local/seed/orders.ts';
-import { dayAt, inserted, ordersOn, topicWith, transact } from '../support/topics.ts';
+import { dateAt, dayAt, inserted, ordersOn, topicWith, transact } from '../support/topics.ts';
 import { kafka, reconcile, uniqueName } from '../support/world.ts';
 
 const orders = ordersOn(0, 1000);
@@ -53,6 +53,27 @@ test.each([
   const rows = disorder([-1, 0, 1].flatMap((day) => ordersOn(day, 1000)));
   const topic = await topicWith(rows.map(toMessage));
   expect(await verdictsOn(topic, [all, await inserted(800)])).toEqual(['pass', 'fail']);
+});
+
+test("a backfill that outnumbers the night's messages leaves both days in doubt, and only a loss beyond it fails", async () => {
+  const next = ordersOn(1, 1000);
+  const topic = await topicWith(
+    [...orders, ...next.slice(0, 125), ...ordersOn(-5, 200), ...next.slice(125)].map(toMessage),
+  );
+  expect(await verdictsOn(topic, [all, short])).toEqual(['pass', 'fail']);
+  expect(await reconcile({ kafka: { ...topic, countFrom: 'scan' }, partLog: all })).toMatchObject({
+    verdict: 'warn',
+    stages: { kafka: { interval: { low: 1000, high: 1325 } } },
+  });
+  const nextDay = async (rows) =>
+    (await reconcile({ kafka: topic, partLog: await inserted(rows, 1) }, {}, { date: dateAt(1) })).verdict;
+  expect(await Promise.all([1200, 875, 800].map(nextDay))).toEqual(['warn', 'warn', 'fail']);
+});
+
+test("a burst that is dated tomorrow is not taken for the day's end", async () => {
+  const day = ordersOn(0, 12_000).toSpliced(6000, 0, ...ordersOn(1, 5100));
+  const report = await reconcile({ kafka: await topicWith(day.map(toMessage)), partLog: await inserted(17_100) });
+  expect(report).toMatchObject({ verdict: 'warn', stages: { kafka: { rows: 17_100, rowsByTimestamp: 12_000 } } });
 });
 
 test('a misplaced edge that no scan may correct warns', async () => {

@@ -5,7 +5,7 @@ import type { KafkaEvidence } from '../../core/report.ts';
 import type { Window } from '../../core/window.ts';
 import { allowForCompaction, startsAfterGap } from './compaction.ts';
 import { type Cluster, withCluster } from './connect.ts';
-import { allowForOpenTransaction, fromOffsets, fromTallies, irregularity } from './estimate.ts';
+import { allowForDoubtfulEdges, allowForOpenTransaction, fromOffsets, fromTallies, irregularity } from './estimate.ts';
 import { type Extent, heldFrom, type StoredOffsets, toExtents } from './extents.ts';
 import { type KeyVisitor, keyReader } from './keys.ts';
 import { readLandmarks } from './landmarks.ts';
@@ -105,7 +105,7 @@ async function scan(
       transactional: tally.markers + tally.abortedMessages > 0,
     });
     return {
-      ...evidence,
+      ...allowForDoubtfulEdges(evidence, read.doubt),
       method: 'scan',
       ...(rowsByTimestamp !== tally.rows && { rowsByTimestamp: evidence.rows + rowsByTimestamp - tally.rows }),
       ...(repeats && { repeatedRows: (await repeats.count()) * rowsEach, keylessRows: keylessRows * rowsEach }),

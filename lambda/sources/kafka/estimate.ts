@@ -1,9 +1,10 @@
 // From offsets, and from what was read of them, to a count that says how far it can be trusted.
 import type { KafkaStage } from '../../core/config/schema.ts';
 import { counted } from '../../core/figures.ts';
-import type { Accuracy, Interval, KafkaEvidence } from '../../core/report.ts';
+import { type Accuracy, beyondNoise, type Interval, type KafkaEvidence } from '../../core/report.ts';
 import { type Extent, heldFrom, toOffsets } from './extents.ts';
 import type { Sample } from './sample.ts';
+import type { Scan } from './scan.ts';
 import { compactedIn, sumTallies, type Tally } from './tally.ts';
 
 type Count = Omit<KafkaEvidence, 'offsets'>;
@@ -120,6 +121,22 @@ export function fromTallies(
   ];
   const interval = held < span ? bounds : around(rows);
   return withRetention({ ...count, accuracy: 'estimate', interval, bounds, notes }, extents, stage);
+}
+
+export function allowForDoubtfulEdges(evidence: KafkaEvidence, { atStart, atEnd }: Scan['doubt']): KafkaEvidence {
+  if (!beyondNoise(atStart + atEnd, evidence.rows)) return evidence;
+  const widened = (range: Interval = { low: evidence.rows, high: evidence.rows }): Interval => ({
+    low: Math.max(range.low - atEnd, 0),
+    high: range.high === null ? null : range.high + atStart,
+  });
+  const note = `Timestamps are so far out of order that ${counted(atStart + atEnd, 'row')} may lie on either side of the window's edges.`;
+  const isCounted = evidence.accuracy === 'exact' || evidence.accuracy === 'estimate';
+  return {
+    ...evidence,
+    ...(isCounted && { accuracy: 'estimate', interval: widened(evidence.interval) }),
+    bounds: widened(evidence.bounds),
+    notes: [...evidence.notes, note],
+  };
 }
 
 /** What lies behind an open transaction may be committed rows, which no sink that waits for it has read. */
