@@ -1,7 +1,9 @@
+import pRetry from 'p-retry';
+import { withCluster } from '../../lambda/sources/kafka/connect.ts';
 import { insertRows } from '../../local/seed/clickhouse.ts';
 import { createTopic, produce, toMessage, withAdmin, withProducer } from '../../local/seed/kafka.ts';
 import { makeOrders } from '../../local/seed/orders.ts';
-import { clickhouse, DAY, kafka, partLogOf, uniqueName, warehouse } from './world.ts';
+import { clickhouse, DAY, kafka, partLogOf, servers, uniqueName, warehouse } from './world.ts';
 
 export const dayAt = (days) => ({ from: DAY.from + days * 86_400_000, to: DAY.to + days * 86_400_000 });
 export const dateAt = (days) => new Date(dayAt(days).from).toISOString().slice(0, 10);
@@ -43,15 +45,21 @@ export const deleteBefore = ({ topics: [topic] }, offset, partition = 0) =>
   });
 
 /** Moves the sink's group as its commit would; without an offset, to the end of every partition. */
-export const commit = ({ topics: [topic], group }, offset) =>
-  withAdmin(kafka, async (admin) => {
-    const ends = await admin.fetchTopicOffsets(topic);
-    await admin.setOffsets({
+export async function commit({ topics: [topic], group }, offset) {
+  const ends = await withAdmin(kafka, (admin) => admin.fetchTopicOffsets(topic));
+  const partitions = ends.map(({ partition, high }) => ({ partition, offset: String(offset ?? high) }));
+  // kafkajs's setOffsets joins the group, and then waits for five seconds.
+  const send = async (cluster) =>
+    (await cluster.findGroupCoordinator({ groupId: group })).offsetCommit({
       groupId: group,
-      topic,
-      partitions: ends.map(({ partition, high }) => ({ partition, offset: String(offset ?? high) })),
+      groupGenerationId: -1,
+      memberId: '',
+      topics: [{ topic, partitions }],
     });
-  });
+  // A new broker takes a moment to load its groups.
+  const source = { brokers: [servers.kafka.broker] };
+  await pRetry(() => withCluster(source, new AbortController().signal, send), { minTimeout: 100 });
+}
 
 /** A table whose inserts are logged on the days given, counted from DAY. */
 export async function sinkTable() {
