@@ -19,12 +19,15 @@ export function sinkLag({ stages: { kafka, partLog }, checks }: Facts): Cause | 
     basis: 'observed',
     evidence: [
       `It has not committed ${counted(lag.windowRows, 'row')} of this window.`,
+      ...(lag.blockedRows ? [`An open transaction keeps it from reading ${counted(lag.blockedRows, 'row')}.`] : []),
       ...(lag.oldestUnreadAt ? [`The oldest unread message was written at ${lag.oldestUnreadAt}.`] : []),
       ...(partLog ? [`ClickHouse inserted ${counted(partLog.rows, 'row')} in the window.`] : []),
     ],
     ruledOut: lag.expired === 0 ? ['The unread rows are not lost: Kafka still holds them.'] : [],
     nextSteps: [
-      "Check the sink's tasks and log, and restart it if it has stopped. Do not reset its offsets.",
+      lag.blockedRows
+        ? 'Find the open transaction (kafka-transactions.sh describe-producers), and restart its producer or abort it.'
+        : "Check the sink's tasks and log, and restart it if it has stopped. Do not reset its offsets.",
       ...(lag.secondsLeft === null ? [] : ["If it cannot catch up in time, raise the topic's retention.ms first."]),
       'The day is checked again each night, and clears once the rows have arrived.',
     ],

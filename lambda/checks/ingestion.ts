@@ -20,6 +20,8 @@ const QUALIFIERS = { exact: '', estimate: 'about ', atLeast: 'at least ', atMost
 const isShort = (inserted: number, sent: number, { short }: Limits): boolean => exceeds(sent - inserted, sent, short);
 const isOver = (inserted: number, sent: number, { over }: Limits): boolean => exceeds(inserted - sent, sent, over);
 
+const rowsDue = ({ rows, lag }: KafkaEvidence): number => rows + (lag?.blockedRows ?? 0);
+
 /** Every number of rows that a faultless sink could have made of the window. */
 function faultlessRange(kafka: KafkaEvidence): Interval {
   const { rows, messages, bounds, compactedMessages = 0, tombstones = 0, rowsByTimestamp = rows } = kafka;
@@ -36,9 +38,10 @@ function provenGap(inserted: number, kafka: KafkaEvidence, { accuracy }: PartLog
   const { low, high } = faultlessRange(kafka);
   if (accuracy !== 'atLeast' && isShort(inserted, low, limits)) return low - inserted;
   // However rough the count, the group's own offsets show what it never read.
-  const unread = (kafka.lag?.windowRows ?? 0) + (kafka.lag?.expiredRows ?? 0);
-  const isStalled = kafka.lag?.expiredRows && exceeds(unread, kafka.rows, limits.short);
-  if (accuracy !== 'atLeast' && isStalled && isShort(inserted, kafka.rows, limits)) return unread;
+  const { windowRows = 0, expiredRows = 0, blockedRows = 0 } = kafka.lag ?? {};
+  const unread = windowRows + expiredRows;
+  const isStalled = expiredRows + blockedRows > 0 && exceeds(unread, rowsDue(kafka), limits.short);
+  if (accuracy !== 'atLeast' && isStalled && isShort(inserted, rowsDue(kafka), limits)) return unread;
   return accuracy !== 'atMost' && high !== null && isOver(inserted, high, limits) ? inserted - high : 0;
 }
 
@@ -121,6 +124,6 @@ export function checkIngestion({ kafka, partLog }: Stages, errors: StageError[],
     excused && `A difference of under ${counted(thresholds.minRows, 'row')} does not fail.`,
     ...(verdict === 'pass' ? [] : [...kafka.notes, ...partLog.notes]),
   );
-  const value = hasRatio ? ratio(inserted - kafka.rows, kafka.rows) : null;
+  const value = hasRatio ? ratio(inserted - rowsDue(kafka), rowsDue(kafka)) : null;
   return { ...finding(verdict, value, limits, summary), ...(outcome === 'undecided' && { undecided: true }) };
 }

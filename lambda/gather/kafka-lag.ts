@@ -105,7 +105,7 @@ export async function withLag(
   if (!group) return kafka;
   const { readLag } = await import('../sources/kafka/lag.ts');
   const { evidence: lag, failure } = await attempt(reading, name, (source) =>
-    readLag(source as KafkaSource, group, kafka, reading.deadline),
+    readLag(source as KafkaSource, group, reading.window, kafka, reading.deadline),
   );
   if (failure !== undefined) return { ...kafka, lagUnknown: failure };
   const lagging = { ...kafka, ...(lag && { lag }) };

@@ -40,7 +40,7 @@ async function pipelineOf(messages, settings = {}) {
 const [first, second] = [ordersOn(0, 1000), ordersOn(1, 1000)];
 const asLines = (rows, lines) => rows.map((row) => ({ ...toMessage(row), value: 'x\n'.repeat(lines) }));
 
-test('rows behind an open transaction are no pass, and their catch-up is no surplus', async () => {
+test('rows behind a hung transaction are a stall, and their catch-up is no surplus', async () => {
   const { topic, sink, run, send } = await pipelineOf(first.slice(0, 500).map(toMessage));
   const hang = async (producer) => {
     const transaction = await producer.transaction();
@@ -48,13 +48,33 @@ test('rows behind an open transaction are no pass, and their catch-up is no surp
     await send([...first.slice(500), ...second]);
     await sink.write(0, first.slice(0, 500));
     await commit(topic, 500);
-    expect(await run(0)).toMatchObject({ verdict: 'warn', stages: { kafka: { accuracy: 'atLeast', heldBack: 501 } } });
+    expect(await run(0, { kafka: { ...topic, group: undefined } })).toMatchObject({
+      verdict: 'warn',
+      stages: { kafka: { accuracy: 'atLeast', heldBack: 501 } },
+    });
+    for (const [day, blockedRows] of [501, 1000].entries()) {
+      expect(await run(day)).toMatchObject({
+        verdict: 'fail',
+        causes: [{ id: 'sink-lag', nextSteps: expect.arrayContaining([expect.stringContaining('open transaction')]) }],
+        stages: { kafka: { lag: { blockedRows, backlog: 1501, oldestUnreadAt: '2026-08-14T12:00:00Z' } } },
+      });
+    }
     await transaction.abort();
   };
   await withProducer(kafka, hang, { transactionalId: uniqueName(), idempotent: true, maxInFlightRequests: 1 });
   await sink.write(1, [...first.slice(500), ...second]);
   await commit(topic);
   expect(await run(1)).toMatchObject({ verdict: 'warn', stages: { kafka: { late: { carriedIn: 500 } } } });
+});
+
+test("an open transaction's own records are no stall", async () => {
+  const { topic, sink, run } = await pipelineOf(first.slice(0, 500).map(toMessage));
+  await sink.write(0, first.slice(0, 500));
+  await commit(topic);
+  const leaveOpen = async (producer) =>
+    (await producer.transaction()).send({ topic: topic.topics[0], messages: first.slice(500).map(toMessage) });
+  await withProducer(kafka, leaveOpen, { transactionalId: uniqueName(), idempotent: true, maxInFlightRequests: 1 });
+  expect(await run(0)).toMatchObject({ verdict: 'warn', causes: [], stages: { kafka: { heldBack: 500 } } });
 });
 
 test.each([

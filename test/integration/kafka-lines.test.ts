@@ -49,8 +49,10 @@ test('an estimate that straddles a limit is settled by a scan, or warns when the
   });
 });
 
+const uneven = await batched((index) => (index % 13_331 === 5000 ? 30_000 : 1));
+
 test('a few very large messages among many small ones cause no page, whatever the budget', async () => {
-  const { kafka, lines } = await batched((index) => (index % 13_331 === 5000 ? 30_000 : 1));
+  const { kafka, lines } = uneven;
   const partLog = await insertedRows(lines);
   expect(await reconcile({ kafka, partLog })).toMatchObject({
     verdict: 'pass',
@@ -59,6 +61,11 @@ test('a few very large messages among many small ones cause no page, whatever th
   for (const bytes of ['100KB', '1MB', '2MB']) {
     expect((await reconcile({ kafka: { ...kafka, budget: { bytes } }, partLog })).verdict).toMatch(/pass|warn/);
   }
+});
+
+test('a sink that drops only the very large messages fails', async () => {
+  const report = await reconcile({ kafka: uneven.kafka, partLog: await insertedRows(39_997) });
+  expect(report).toMatchObject({ verdict: 'fail', stages: { kafka: { rows: uneven.lines } } });
 });
 
 test('blank lines, CRLF and a missing last newline count as a sink counts them, and each line has its key', async () => {

@@ -25,6 +25,8 @@ export interface Lag {
   backlog: number;
   /** The window's rows among them. */
   windowRows: number;
+  /** Those of them that wait behind an open transaction, which Kafka's `rows` leave out. */
+  blockedRows?: number;
   /** Offsets that retention deleted before the group read them. */
   expired: number;
   /** The window's rows among those. */

@@ -18,6 +18,8 @@ export interface Batch {
   lastOffset: number;
   kind: 'data' | 'aborted' | 'marker';
   transactional: boolean;
+  /** Whose transaction it belongs to; empty outside one. */
+  producer: string;
   size: number;
   eachRecord(visit: (record: RecordView) => void): void;
 }
@@ -108,7 +110,7 @@ export function splitBatches({ records, aborted }: Fetched): { batches: Batch[];
       body ??= decompress(attributes & FLAG.codec, header.subarray(AT.records));
       visitRecords(header, body, visit);
     };
-    batches.push({ firstOffset, lastOffset, kind, transactional, size, eachRecord });
+    batches.push({ firstOffset, lastOffset, kind, transactional, producer, size, eachRecord });
   }
   return { batches, nextSize: 0 };
 }

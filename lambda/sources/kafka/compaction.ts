@@ -16,7 +16,7 @@ export async function startsAfterGap(cluster: Cluster, extents: Extent[], budget
       take: (batch) => batch.eachRecord(({ offset }) => offset === start - 1 && unseen.delete(extent)),
     };
   });
-  await readRuns(cluster, runs, 1024, budget);
+  await readRuns(cluster, runs, { chunkBytes: 1024 }, budget);
   return unseen.size > 0;
 }
 

@@ -67,5 +67,5 @@ export async function lastSightings(
     }
     return glances;
   });
-  return (await readRuns(cluster, runs, GLANCE_BYTES, budget)) ? sightings : undefined;
+  return (await readRuns(cluster, runs, { chunkBytes: GLANCE_BYTES }, budget)) ? sightings : undefined;
 }

@@ -75,7 +75,7 @@ function relativeError(tallies: Tally[], rowsIn: (tally: Tally) => number, sampl
 export function fromTallies(
   extents: Extent[],
   stage: KafkaStage,
-  { tallies, transactional }: Pick<Sample, 'tallies' | 'transactional'>,
+  { tallies, transactional, glimpsed }: Pick<Sample, 'tallies' | 'transactional'> & Partial<Sample>,
 ): KafkaEvidence {
   const read = sumTallies(tallies);
   const [span, held] = [spanOf(extents), sum(extents.map((extent) => extent.end - heldFrom(extent)))];
@@ -107,9 +107,11 @@ export function fromTallies(
 
   // A scan has one tally, and no error of its own.
   const error = read.offsets === held ? 0 : relativeError(tallies, rowsIn, read.offsets / held);
+  // What came with the runs may hold very large messages that the runs missed.
+  const overlooked = glimpsed ? Math.max(glimpsed.rows - scaled(rowsIn(read), glimpsed.offsets), 0) : 0;
   const around = (figure: number): Interval & { high: number } => ({
     low: Math.max(Math.floor(figure * (1 - error)), read.rows),
-    high: Math.ceil(figure * (1 + error)),
+    high: Math.ceil(figure + Math.max(figure * error, overlooked)),
   });
   const inHeld = around(scaled(rowsIn(read), held));
   // A few very large messages can hide from any sample, and what is deleted need not resemble what is left.

@@ -50,11 +50,15 @@ function decode(payload: Buffer): { clientSideThrottleTime: number; fetched: Fet
 }
 
 /** Reads at given offsets, outside any consumer group. A partition may be left out of the answer, or be empty in it. */
-export function fetchRecords(cluster: Cluster, wanted: Wanted[]): Promise<Fetched[]> {
+export function fetchRecords(
+  cluster: Cluster,
+  wanted: Wanted[],
+  isolationLevel: number = READ_COMMITTED,
+): Promise<Fetched[]> {
   return askLeaders(cluster, wanted, async (broker, share, brokers) => {
     const request = fetchRequest({
       replicaId: -1,
-      isolationLevel: READ_COMMITTED,
+      isolationLevel,
       maxWaitTime: 500,
       minBytes: 1,
       maxBytes: Math.ceil(BYTES_IN_FLIGHT / brokers),

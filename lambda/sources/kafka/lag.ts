@@ -1,8 +1,20 @@
 import type { KafkaSource } from '../../core/config/sources.ts';
 import type { KafkaEvidence, Lag } from '../../core/report.ts';
-import { isoInstant } from '../../core/window.ts';
+import { isoInstant, type Window } from '../../core/window.ts';
+import { blockedPartitions } from './blocked.ts';
 import { type Cluster, withCluster } from './connect.ts';
-import { committedOffsets, EARLIEST, LATEST, offsetsAt, type Place, partitionsOf, topicSettings } from './requests.ts';
+import {
+  committedOffsets,
+  EARLIEST,
+  finderOf,
+  LATEST,
+  offsetsAt,
+  type Place,
+  partitionsOf,
+  READ_UNCOMMITTED,
+  recordsAt,
+  topicSettings,
+} from './requests.ts';
 
 const MINUTE_MS = 60_000;
 
@@ -11,7 +23,9 @@ async function oldestUnread(cluster: Cluster, unread: (Place & { next: number })
   let [before, after] = [0, Math.ceil(Date.now() / MINUTE_MS)];
   while (after - before > 1) {
     const middle = Math.floor((before + after) / 2);
-    const offsets = await offsetsAt(cluster, unread, middle * MINUTE_MS);
+    const offsets = (await recordsAt(cluster, unread, middle * MINUTE_MS, READ_UNCOMMITTED)).map(
+      ({ offset }) => offset,
+    );
     const someOlder = unread.some(({ next }, index) => offsets[index] === -1 || (offsets[index] ?? 0) > next);
     [before, after] = someOlder ? [before, middle] : [middle, after];
   }
@@ -23,7 +37,8 @@ async function oldestUnread(cluster: Cluster, unread: (Place & { next: number })
 export function readLag(
   source: KafkaSource,
   group: string,
-  { offsets, rows }: KafkaEvidence,
+  window: Window,
+  { offsets, rows, heldBack, method }: KafkaEvidence,
   deadline: AbortSignal,
 ): Promise<Lag | undefined> {
   return withCluster(source, deadline, async (cluster) => {
@@ -38,37 +53,46 @@ export function readLag(
       offsetsAt(cluster, offsets, EARLIEST),
       offsetsAt(cluster, offsets, LATEST),
     ]);
+    const blockedOf = finderOf(
+      heldBack && method !== 'offsets' ? await blockedPartitions(cluster, offsets, window) : [],
+    );
     const places = offsets.map(({ topic, partition, start, end }, index) => {
       const [low = 0, high = 0, commit = -1] = [lows[index], highs[index], commits[index]];
       const next = Math.max(commit, low);
       const span = Number(end) - Number(start);
       // A consumer commits the offset after its last record, and so stays one short of a closing marker.
       const waiting = Number(end) - next > 1 || high - next > 1 ? Math.min(Math.max(Number(end) - next, 0), span) : 0;
+      const stuck = blockedOf({ topic, partition });
       return {
         topic,
         partition,
         next,
         span,
         waiting,
-        backlog: Math.max(high - next, 0),
+        blocked: stuck ? Math.max(stuck.to - Math.max(stuck.from, next), 0) : 0,
+        backlog: Math.max((stuck?.logEnd ?? high) - next, 0),
         expiredHere: commit < 0 ? 0 : Math.max(Math.min(low, Number(end)) - Math.max(commit, Number(start)), 0),
         expired: commit < 0 ? 0 : Math.max(low - commit, 0),
       };
     });
-    const total = (figure: 'span' | 'waiting' | 'backlog' | 'expired' | 'expiredHere'): number =>
+    const total = (figure: 'span' | 'waiting' | 'blocked' | 'backlog' | 'expired' | 'expiredHere'): number =>
       places.reduce((sum, place) => sum + place[figure], 0);
-    if (total('waiting') === 0 && total('expired') === 0) return undefined;
+    if (total('waiting') + total('blocked') + total('expired') === 0) return undefined;
 
-    const behind = places.filter(({ waiting, expired, backlog }) => waiting + expired > 0 && backlog > 0);
+    const behind = places.filter(
+      ({ waiting, blocked, expired, backlog }) => waiting + blocked + expired > 0 && backlog > 0,
+    );
     const oldest = behind.length > 0 ? await oldestUnread(cluster, behind) : undefined;
     const settings = behind.length > 0 ? [...(await topicSettings(cluster, behind)).values()] : [];
     const retentionMs = Math.min(...settings.map((topic) => topic.retentionMs));
+    const rowsIn = (some: number): number => Math.round(total('span') > 0 ? (rows * some) / total('span') : some);
     return {
       group,
       backlog: total('backlog'),
-      windowRows: Math.round((rows * total('waiting')) / Math.max(total('span'), 1)),
+      windowRows: rowsIn(total('waiting') + total('blocked')),
+      ...(total('blocked') > 0 && { blockedRows: rowsIn(total('blocked')) }),
       expired: total('expired'),
-      ...(total('expiredHere') > 0 && { expiredRows: Math.round((rows * total('expiredHere')) / total('span')) }),
+      ...(total('expiredHere') > 0 && { expiredRows: rowsIn(total('expiredHere')) }),
       oldestUnreadAt: oldest === undefined ? null : isoInstant(oldest),
       secondsLeft:
         oldest === undefined || retentionMs === Infinity

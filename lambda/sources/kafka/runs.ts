@@ -16,6 +16,14 @@ export interface Budget {
   timeMs: number;
 }
 
+export interface Manner {
+  /** How much of a partition to ask for at a time. */
+  chunkBytes: number;
+  isolation?: number;
+  /** Gets every batch that was fetched, once, whether or not a run touches it. */
+  glimpse?(place: Place, batch: Batch): void;
+}
+
 interface Cursor extends Place {
   fetchOffset: number;
   maxBytes: number;
@@ -25,12 +33,13 @@ interface Cursor extends Place {
 const MOST_EMPTY_ROUNDS = 30;
 const LARGEST_REQUEST = 2 ** 24;
 
-function advance(cursor: Cursor, answer: Fetched, chunkBytes: number): boolean {
+function advance(cursor: Cursor, answer: Fetched, { chunkBytes, glimpse }: Manner): boolean {
   const { batches, nextSize } = splitBatches(answer);
   const advanced = batches.length > 0;
   // Shifted off, so that only one batch at a time is held decompressed.
   for (let batch = batches.shift(); batch; batch = batches.shift()) {
     for (const run of cursor.runs) if (run.from <= batch.lastOffset && batch.firstOffset < run.to) run.take(batch);
+    glimpse?.(cursor, batch);
     cursor.fetchOffset = batch.lastOffset + 1;
   }
   cursor.runs = cursor.runs.filter(({ to }) => to > cursor.fetchOffset);
@@ -40,8 +49,9 @@ function advance(cursor: Cursor, answer: Fetched, chunkBytes: number): boolean {
   return advanced;
 }
 
-/** Reads the runs side by side, `chunkBytes` of a partition at a time. False when the budget ran out first. */
-export async function readRuns(cluster: Cluster, runs: Run[], chunkBytes: number, budget: Budget): Promise<boolean> {
+/** Reads the runs side by side. False when the budget ran out first. */
+export async function readRuns(cluster: Cluster, runs: Run[], manner: Manner, budget: Budget): Promise<boolean> {
+  const { chunkBytes, isolation } = manner;
   const cursors = new Map<string, Cursor>();
   for (const run of runs.filter(({ from, to }) => from < to).sort((a, b) => a.from - b.from)) {
     const { topic, partition, from } = run;
@@ -53,10 +63,10 @@ export async function readRuns(cluster: Cluster, runs: Run[], chunkBytes: number
     if (budget.bytes <= 0 || budget.timeMs <= 0) return false;
     if (emptyRounds > MOST_EMPTY_ROUNDS) throw new Error(`the broker sends no records of ${[...cursors.keys()][0]}`);
     const startedAt = performance.now();
-    for (const answer of await fetchRecords(cluster, [...cursors.values()])) {
+    for (const answer of await fetchRecords(cluster, [...cursors.values()], isolation)) {
       const cursor = cursors.get(placeId(answer));
       budget.bytes -= answer.records.length;
-      if (!cursor || !advance(cursor, answer, chunkBytes)) continue;
+      if (!cursor || !advance(cursor, answer, manner)) continue;
       emptyRounds = 0;
       // To the back of the queue, so that no partition waits while retention eats its start.
       cursors.delete(placeId(cursor));

@@ -3,7 +3,8 @@ import type { Window } from '../../core/window.ts';
 import type { Batch } from './batches.ts';
 import type { Cluster } from './connect.ts';
 import { CLOCK_SKEW_MS, type Extent, heldFrom } from './extents.ts';
-import { type Budget, type Run, readRuns } from './runs.ts';
+import { finderOf } from './requests.ts';
+import { type Budget, type Manner, type Run, readRuns } from './runs.ts';
 import { sumTallies, type Tally, tallyRecord } from './tally.ts';
 
 export interface Sample {
@@ -13,6 +14,8 @@ export interface Sample {
   /** Whether a stray timestamp has pulled one of the window's edges far too early. */
   misplaced: boolean;
   bytes: number;
+  /** Of a `lines` topic: all of the window that came with the runs. It is no fair sample, but it is certain. */
+  glimpsed: Tally;
 }
 
 export const SAMPLE_SIZES = { probe: 24, sample: 512 } as const;
@@ -41,6 +44,18 @@ function spreadRuns(extents: Extent[], strata: number): Omit<Run, 'take'>[] {
   });
 }
 
+function linesInto(tally: Tally, extents: Extent[]): Manner['glimpse'] {
+  const extentOf = finderOf(extents);
+  return (place, batch) => {
+    const extent = extentOf(place) as Extent;
+    batch.eachRecord((record) => {
+      if (record.offset < heldFrom(extent) || record.offset >= extent.end) return;
+      tally.offsets++;
+      tallyRecord(tally, batch.kind, record, 'lines');
+    });
+  };
+}
+
 /** Undefined when the budget ran out. It also reads what follows the edges; a probe, only where the end is suspect. */
 export async function readSample(
   cluster: Cluster,
@@ -52,7 +67,7 @@ export async function readSample(
     budget,
   }: { window: Window; stage: KafkaStage; size: keyof typeof SAMPLE_SIZES; budget: Budget },
 ): Promise<Sample | undefined> {
-  const sample: Sample = { tallies: [], transactional: false, misplaced: false, bytes: 0 };
+  const sample: Sample = { tallies: [], transactional: false, misplaced: false, bytes: 0, glimpsed: sumTallies([]) };
   const votes: { early: number }[] = [];
   const watch = (span: Omit<Run, 'take'>, notBefore: number, tally?: Tally): Run => {
     const vote = { early: 0 };
@@ -82,6 +97,8 @@ export async function readSample(
         .filter(([offset]) => offset >= low)
         .map(([from, instant]) => watch({ topic, partition, from, to: Math.min(from + RUN_LENGTH, high) }, instant)),
     );
-  if (!(await readRuns(cluster, [...runs, ...edges], CHUNK_BYTES, budget))) return undefined;
+  const glimpse =
+    size === 'sample' && stage.rowsPerMessage === 'lines' ? linesInto(sample.glimpsed, extents) : undefined;
+  if (!(await readRuns(cluster, [...runs, ...edges], { chunkBytes: CHUNK_BYTES, glimpse }, budget))) return undefined;
   return { ...sample, misplaced: votes.some(({ early }) => early > 0) };
 }

@@ -81,7 +81,7 @@ export async function readScan(cluster: Cluster, extents: Extent[], request: Sca
   if (!sightings) return undefined;
   const partitions = extents.map((extent, index) => scanPartition(extent, sightings[index] ?? 0, request));
   const runs = partitions.map(({ run }) => run);
-  if (!(await readRuns(cluster, runs, CHUNK_BYTES, request.budget))) return undefined;
+  if (!(await readRuns(cluster, runs, { chunkBytes: CHUNK_BYTES }, request.budget))) return undefined;
   const results = partitions.map(({ result }) => result());
   const total = (figure: (scan: Scan) => number): number => results.reduce((sum, scan) => sum + figure(scan), 0);
   return {
