@@ -1,4 +1,5 @@
 import { diagnose } from './causes/diagnose.ts';
+import { allowForDeletedOffsets } from './checks/deleted-offsets.ts';
 import { checkDeviation } from './checks/deviation.ts';
 import { checkDuplicates } from './checks/duplicates.ts';
 import { checkIngestion } from './checks/ingestion.ts';
@@ -42,6 +43,7 @@ async function judge(reading: Reading, { stages, compared }: Gathered): Promise<
   }
   if (checks.ingestion?.verdict === 'fail') {
     checks.ingestion = allowForRefill(checks.ingestion, checks, stages, await storedWeekBefore(reading));
+    checks.ingestion = allowForDeletedOffsets(checks.ingestion, checks, stages);
   }
   return { checks, skipped };
 }

@@ -6,7 +6,7 @@ import { sentences } from './finding.ts';
 
 const REPAIRED = 'The log of inserts cannot change, but the table has since been repaired.';
 
-const agreesNow = ({ duplicates, deviation }: Report['checks']): boolean =>
+export const agreesNow = ({ duplicates, deviation }: Report['checks']): boolean =>
   duplicates?.verdict === 'pass' && (deviation?.verdict ?? 'pass') === 'pass';
 
 /**
@@ -36,17 +36,28 @@ function rowsLost({ checks, stages: { kafka, partLog }, bridge }: Report): numbe
   return Math.max(failed && kafka && partLog ? kafka.rows - partLog.rows : 0, missingKeys);
 }
 
+/** Of reports, newest first: the rows lost, less those that a later day has already had excused. */
+function rowsOwed(days: Report[]): number {
+  return days.reduceRight((owed, report) => {
+    const { kafka, partLog } = report.stages;
+    const excused = report.checks.ingestion?.repaired && kafka && partLog ? partLog.rows - kafka.rows : 0;
+    return Math.max(owed - Math.max(excused, 0), 0) + rowsLost(report);
+  }, 0);
+}
+
 /** Rows that someone inserts to make up an earlier day's loss are logged on a day whose own rows are right. */
 export function allowForRefill(
   ingestion: Check,
   checks: Report['checks'],
-  { kafka, partLog }: Stages,
+  { kafka, partLog, raw }: Stages,
   daysBefore: Report[],
 ): Check {
   if (ingestion.verdict !== 'fail' || !kafka || !partLog || !checks.deviation || !agreesNow(checks)) return ingestion;
-  const lost = daysBefore.reduce((sum, report) => sum + rowsLost(report), 0);
   const surplus = partLog.rows - kafka.rows;
+  const lost = rowsOwed(daysBefore);
   if (surplus <= 0 || lost === 0 || exceeds(surplus - lost, kafka.rows, ingestion.limits.above)) return ingestion;
   const refill = `This day agrees with the books, and the surplus fits a refill of the ${counted(lost, 'row')} lost in the week before.`;
-  return { ...ingestion, verdict: 'warn', repaired: true, summary: sentences(ingestion.summary, refill) };
+  const doubt =
+    (raw?.erased?.rows ?? 0) >= surplus && 'If nobody refilled them, it is a replay that merges have hidden.';
+  return { ...ingestion, verdict: 'warn', repaired: true, summary: sentences(ingestion.summary, refill, doubt) };
 }

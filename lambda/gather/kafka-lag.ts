@@ -12,6 +12,14 @@ type Entry = LateRows['ledger'][number];
 
 const LONGEST_STALL_DAYS = 7;
 
+const toEntry = ({ from, to }: Window, { rows, tombstones }: KafkaEvidence, partLog: PartLogEvidence): Entry => ({
+  from: isoInstant(from),
+  to: isoInstant(to),
+  sent: rows,
+  inserted: partLog.rows,
+  ...(tombstones && { tombstones }),
+});
+
 const shortfall = ({ sent, inserted }: Entry): number => sent - inserted;
 
 /** Whether the sink was found behind in that report, or found to have been. */
@@ -27,7 +35,7 @@ async function measure(reading: KafkaReading, window: Window, consumedOnly: bool
   }
   const isKnown = kafka?.accuracy === 'exact' || typeof kafka?.interval?.high === 'number';
   if (!kafka || !isKnown || partLog?.accuracy !== 'exact') return undefined;
-  return { from: isoInstant(window.from), to: isoInstant(window.to), sent: kafka.rows, inserted: partLog.rows };
+  return toEntry(window, kafka, partLog);
 }
 
 /** The days back to the stall's start, newest first. */
@@ -80,15 +88,19 @@ async function lateRows(
   kafka: KafkaEvidence,
   partLog: PartLogEvidence,
 ): Promise<LateRows | undefined> {
-  const { from, to } = reading.window;
-  const own = { from: isoInstant(from), to: isoInstant(to), sent: kafka.rows, inserted: partLog.rows };
+  const own = toEntry(reading.window, kafka, partLog);
   const unexplained = shortfall(own) > 0 ? Math.max(shortfall(own) - (kafka.lag?.windowRows ?? 0), 0) : shortfall(own);
   if (!beyondNoise(unexplained, kafka.rows)) return undefined;
 
   const before = await daysBefore(reading);
   const owedBefore = largestRunningSum(before, 1);
   const after = unexplained > 0 ? await daysAfter(reading, owedBefore + unexplained) : [];
-  const carriedIn = Math.max(Math.min(owedBefore, -unexplained), 0);
+  // A sink that writes a row for each tombstone owed those too.
+  const mostOwed = largestRunningSum(
+    before.map((day) => ({ ...day, sent: day.sent + (day.tombstones ?? 0) })),
+    1,
+  );
+  const carriedIn = Math.max(Math.min(mostOwed, -unexplained), 0);
   // The sink reads in order, so what it made up went first to the earlier days.
   const insertedLater = Math.max(Math.min(largestRunningSum(after, -1) - owedBefore, unexplained), 0);
   if (!beyondNoise(carriedIn + insertedLater, kafka.rows)) return undefined;

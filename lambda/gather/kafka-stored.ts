@@ -5,7 +5,16 @@ import type { KafkaEvidence, PartitionOffsets } from '../core/report.ts';
 const RECALLED = "Retention has since deleted some of the window's messages, so an earlier run's count is used.";
 
 const placeOf = ({ topic, partition }: PartitionOffsets): string => `${topic}/${partition}`;
-const spansOf = ({ offsets }: KafkaEvidence): string => offsets.map((at) => [placeOf(at), at.start, at.end]).join();
+const spansOf = ({ offsets }: KafkaEvidence): string =>
+  offsets.flatMap((at) => (at.start === at.end ? [] : [placeOf(at), at.start, at.end])).join();
+
+/** Whether the first of these counts that can tell found each offset to be a message. */
+export function foundPlain(...counts: (KafkaEvidence | undefined)[]): boolean {
+  const count = counts.find((some) => some && some.method !== 'offsets' && some.rows > 0);
+  if (!count) return false;
+  const isCounted = count.accuracy === 'exact' || count.accuracy === 'atLeast';
+  return isCounted && !(count.markers || count.abortedRows || count.tombstones || count.heldBack);
+}
 
 /** The day's own earlier count, where it covers the same offsets and retention has since made this one worse. */
 export function orEarlierCount(

@@ -7,7 +7,7 @@ import type { KafkaEvidence, Stages } from '../core/report.ts';
 import type { Window } from '../core/window.ts';
 import type { CountRequest } from '../sources/kafka/count.ts';
 import { dayBeside, storedReportOf } from './days-beside.ts';
-import { orEarlierCount, withBackdatedRows } from './kafka-stored.ts';
+import { foundPlain, orEarlierCount, withBackdatedRows } from './kafka-stored.ts';
 import { attempt, type Reading, readStage } from './reading.ts';
 
 /** A reading of the kafka stage. All of its looks, at any window, spend from one budget. */
@@ -39,7 +39,8 @@ async function count(
   // Where the table is filtered, the topic may hold other events of the same key.
   const keysAreRewritten = Boolean(raw?.version ?? business?.version ?? raw?.where ?? raw?.query);
   const stored = { previous: previous?.offsets ?? [], own: own?.offsets ?? [] };
-  const request = { stage, window, stored, method, budget, keysAreRewritten, consumedOnly };
+  const wasPlain = foundPlain(own, previous);
+  const request = { stage, window, stored, wasPlain, method, budget, keysAreRewritten, consumedOnly };
   const live = await countRows(source as KafkaSource, request, deadline);
   return live && withBackdatedRows(orEarlierCount(live, own, stage), previous, own);
 }

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { insertRows } from '../../local/seed/clickhouse.ts';
 import { produce, toMessage, withProducer } from '../../local/seed/kafka.ts';
 import {
+  addPartition,
   causeIds,
   commit,
   dateAt,
@@ -109,7 +110,7 @@ test("on a three-hour topic of lines, the night's batches cannot pass the day, a
   expect((await run(1, { kafka: { ...topic, group: undefined } })).checks.ingestion.verdict).not.toBe('pass');
 });
 
-test('a catch-up is excused by the stored count of a transactional day that retention has since deleted', async () => {
+test('a catch-up is excused by the stored count of a transactional day, after retention and a new partition', async () => {
   const { topic, sink, run, send } = await pipelineOf([]);
   await transact(topic, [
     [first, 'commit'],
@@ -121,8 +122,55 @@ test('a catch-up is excused by the stored count of a transactional day that rete
   await send(second.slice(100));
   await sink.write(1, [...first.slice(700), ...second]);
   await commit(topic);
+  await addPartition(topic);
   await deleteBefore(topic, 1001);
   expect([(await run(1)).verdict, (await run(0)).verdict]).toEqual(['warn', 'warn']);
+});
+
+test('the catch-up of a sink that writes tombstones is no replay', async () => {
+  const messages = [...first, ...second].map((row, index) => ({
+    ...toMessage(row),
+    ...(index % 10 === 3 && { value: null }),
+  }));
+  const { topic, sink, run } = await pipelineOf(messages);
+  await sink.write(0, first.slice(0, 600));
+  await commit(topic, 600);
+  await run(0);
+  await sink.write(1, [...first.slice(600), ...second]);
+  await commit(topic);
+  expect(await run(1)).toMatchObject({ verdict: 'warn', stages: { kafka: { late: { carriedIn: 400 } } } });
+});
+
+test('tombstones that retention has deleted are no loss when the books agree, and are named otherwise', async () => {
+  const purge = second.slice(0, 50).map((row) => ({ ...toMessage(row), value: null }));
+  const { topic, sink, run } = await pipelineOf([...first.map(toMessage), ...purge, ...second.map(toMessage)], {
+    group: undefined,
+  });
+  await sink.write(1, second);
+  await run(0);
+  await deleteBefore(topic, 1100);
+  const tables = { business: await books(second), aggregate: sink.table };
+  expect(verdicts(await run(1, tables))).toEqual({ deviation: 'pass', duplicates: 'pass', ingestion: 'warn' });
+  expect((await run(1)).checks.ingestion).toMatchObject({
+    verdict: 'fail',
+    summary: expect.stringContaining('deleted 100 offsets, each taken for a message'),
+  });
+});
+
+test('a day that retention has deleted whole is judged by what follows it, or by the day before', async () => {
+  const { topic, sink, run, send } = await pipelineOf(first.map(toMessage), { group: undefined });
+  const third = ordersOn(2, 1000);
+  await sink.write(1, second);
+  await sink.write(2, third.slice(0, 100));
+  await run(0);
+  // The end of a past day can be known only from a run of its own, here one that reads no message.
+  await send([...second, ...third, ...ordersOn(3, 10)]);
+  const unread = { kafka: { ...topic, countFrom: 'offsets', rowsPerMessage: 2 } };
+  for (const day of [1, 2]) await run(day, unread);
+  await deleteBefore(topic, 3000);
+  expect((await run(2)).checks.ingestion).toMatchObject({ verdict: 'fail', value: '-0.9' });
+  await deleteBefore(topic, -1);
+  expect(await run(1)).toMatchObject({ verdict: 'pass', stages: { kafka: { rows: 1000, method: 'probe' } } });
 });
 
 test('a loss is not called late because of a replay days later', async () => {
@@ -143,6 +191,30 @@ test("refilling a day's loss clears that day, and does not fail the next", async
   await sink.write(1, [...first.slice(0, 100), ...second]);
   for (const day of [0, 1])
     expect(verdicts(await run(day, tables))).toEqual({ deviation: 'pass', duplicates: 'pass', ingestion: 'warn' });
+});
+
+test('a loss excuses one surplus, not every one in the week', async () => {
+  const days = [0, 1, 2].map((day) => ordersOn(day, 1000));
+  const table = await warehouse([], 'ReplacingMergeTree');
+  const { run } = await pipelineOf(days.flat().map(toMessage), { group: undefined });
+  const stages = {
+    business: await books(days.flat()),
+    partLog: { source: 'clickhouse', tables: [table.table] },
+    aggregate: { ...table, version: 'at' },
+  };
+  const ingestionAfter = async (day, more) => {
+    for (const rows of [day === 0 ? [] : days[day], more])
+      if (rows.length > 0) await insertRows(clickhouse, table.table, rows);
+    await merge(table);
+    await partLogOf(table, dayAt(day).from + 43_200_000);
+    return (await run(day, stages)).checks.ingestion;
+  };
+  expect((await ingestionAfter(0, first.slice(300))).verdict).toBe('fail');
+  expect(await ingestionAfter(1, second.slice(0, 300))).toMatchObject({
+    verdict: 'warn',
+    summary: expect.stringContaining('a replay that merges have hidden'),
+  });
+  expect((await ingestionAfter(2, days[2].slice(0, 300))).verdict).toBe('fail');
 });
 
 test('without the books, a merge does not repair a loss', async () => {

@@ -49,7 +49,7 @@ test('an estimate that straddles a limit is settled by a scan, or warns when the
   });
 });
 
-const uneven = await batched((index) => (index % 13_331 === 5000 ? 30_000 : 1));
+const uneven = await batched((index) => (index % 13_331 === 5100 ? 30_000 : 1));
 
 test('a few very large messages among many small ones cause no page, whatever the budget', async () => {
   const { kafka, lines } = uneven;

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { produce, toMessage, withAdmin } from '../../local/seed/kafka.ts';
 import { inBatches, makeOrders } from '../../local/seed/orders.ts';
 import {
+  addPartition,
   causeIds,
   commit,
   dateAt,
@@ -173,10 +174,7 @@ test('an idle partition that retention emptied, and one added during the day, le
   await sink.write(0, ordersOn(0, 100));
   expect((await run(0)).verdict).toBe('pass');
 
-  await withAdmin(kafka, (admin) => admin.createPartitions({ topicPartitions: [{ topic: name, count: 3 }] }));
-  await expect
-    .poll(() => withAdmin(kafka, (admin) => admin.fetchTopicOffsets(name)), { timeout: 60_000 })
-    .toHaveLength(3);
+  await addPartition(topic);
   await produce(kafka, name, [...on(0, ordersOn(1, 70)), ...on(2, ordersOn(1, 30))]);
   await sink.write(1, ordersOn(1, 100));
   for (const [partition, offset] of [110, 50, 20].entries()) await deleteBefore(topic, offset, partition);

@@ -1,4 +1,5 @@
 import pRetry from 'p-retry';
+import { expect } from 'vitest';
 import { withCluster } from '../../lambda/sources/kafka/connect.ts';
 import { insertRows } from '../../local/seed/clickhouse.ts';
 import { createTopic, produce, toMessage, withAdmin, withProducer } from '../../local/seed/kafka.ts';
@@ -35,6 +36,13 @@ export async function transact({ topics: [topic] }, steps) {
   await withProducer(kafka, work, settings);
   // Markers are written after the answer to a commit; the next producer of that id has to wait for them.
   await withProducer(kafka, (producer) => producer.transaction(), settings);
+}
+
+export async function addPartition({ topics: [topic] }) {
+  const partitions = () => withAdmin(kafka, (admin) => admin.fetchTopicOffsets(topic));
+  const count = (await partitions()).length + 1;
+  await withAdmin(kafka, (admin) => admin.createPartitions({ topicPartitions: [{ topic, count }] }));
+  await expect.poll(partitions, { timeout: 60_000 }).toHaveLength(count);
 }
 
 /** Stands in for retention. */

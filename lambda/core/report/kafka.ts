@@ -44,7 +44,7 @@ export interface LateRows {
   /** This window's rows that were inserted after it. */
   insertedLater: number;
   /** The cumulative comparison behind the two figures, oldest first. */
-  ledger: { from: string; to: string; sent: number; inserted: number }[];
+  ledger: { from: string; to: string; sent: number; inserted: number; tombstones?: number }[];
 }
 
 /** What became of the keys that the warehouse lacks. */

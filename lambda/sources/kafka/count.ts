@@ -1,23 +1,19 @@
-import type { KafkaStage } from '../../core/config/schema.ts';
 import type { KafkaSource } from '../../core/config/sources.ts';
-import { describeError } from '../../core/errors.ts';
 import type { KafkaEvidence } from '../../core/report.ts';
-import type { Window } from '../../core/window.ts';
 import { allowForCompaction, startsAfterGap } from './compaction.ts';
 import { type Cluster, withCluster } from './connect.ts';
-import { allowForDoubtfulEdges, allowForOpenTransaction, fromOffsets, fromTallies, irregularity } from './estimate.ts';
-import { type Extent, heldFrom, type StoredOffsets, toExtents } from './extents.ts';
+import { allowForDoubtfulEdges, allowForOpenTransaction, fromOffsets, fromTallies, misplaced } from './estimate.ts';
+import { type Extent, type StoredOffsets, toExtents } from './extents.ts';
 import { type KeyVisitor, keyReader } from './keys.ts';
 import { readLandmarks } from './landmarks.ts';
+import { isAllDeleted, type ProbeRequest, probe } from './probe.ts';
 import { RepeatCounter } from './repeats.ts';
 import { committedOffsets, partitionsOf, type TopicSettings, topicSettings } from './requests.ts';
 import type { Budget } from './runs.ts';
 import { readSample } from './sample.ts';
 import { readScan, type ScanRequest } from './scan.ts';
 
-export interface CountRequest {
-  stage: KafkaStage;
-  window: Window;
+export interface CountRequest extends ProbeRequest {
   stored: StoredOffsets;
   method: NonNullable<KafkaEvidence['method']>;
   budget: Budget;
@@ -25,49 +21,6 @@ export interface CountRequest {
   keysAreRewritten: boolean;
   /** Counts only what the sink's group has committed. */
   consumedOnly?: boolean;
-}
-
-const MISPLACED = 'Timestamps are so far out of order that offsets do not show where the window lies.';
-const ALL_DELETED =
-  'Retention has left no message of the window to show that offsets are messages; if they are, set countFrom: offsets.';
-
-function misplaced(evidence: KafkaEvidence): KafkaEvidence {
-  const unknown = { low: 0, high: null };
-  return {
-    ...evidence,
-    accuracy: 'estimate',
-    interval: unknown,
-    bounds: unknown,
-    notes: [...evidence.notes, MISPLACED],
-  };
-}
-
-/** A probe can only confirm the offsets or cast doubt on them. Without the right to read, it does the latter. */
-async function probe(cluster: Cluster, extents: Extent[], { stage, window }: CountRequest): Promise<KafkaEvidence> {
-  try {
-    const sample = await readSample(cluster, extents, {
-      window,
-      stage,
-      size: 'probe',
-      budget: { bytes: Infinity, timeMs: Infinity },
-    });
-    const counted = fromOffsets(extents, stage, sample && irregularity(sample));
-    const evidence = sample?.misplaced ? misplaced(counted) : counted;
-    const sampled = sample?.tallies.reduce((sum, { offsets }) => sum + offsets, 0) || 1;
-    return {
-      ...evidence,
-      method: 'probe',
-      approximateBytes: Math.round(((sample?.bytes ?? 0) / sampled) * evidence.messages),
-    };
-  } catch (error) {
-    if ((error as { retriable?: boolean }).retriable) throw error;
-    const advice = 'grant Read on the topics, or set countFrom: offsets';
-    return fromOffsets(
-      extents,
-      stage,
-      `No message could be read (${describeError(error)}), so some offsets may hold none; ${advice}.`,
-    );
-  }
 }
 
 async function sample(cluster: Cluster, extents: Extent[], request: CountRequest): Promise<KafkaEvidence | undefined> {
@@ -133,10 +86,7 @@ async function countExtents(
   const compacted = extents.filter(({ topic }) => settings.get(topic)?.compacted ?? method !== 'offsets');
   if (method === 'offsets')
     return compacted.length > 0 ? allowForCompaction(fromOffsets(extents, stage)) : fromOffsets(extents, stage);
-  const filled = extents.filter(({ start, end }) => start < end);
-  if (filled.length > 0 && filled.every((extent) => heldFrom(extent) === extent.end))
-    return fromOffsets(extents, stage, ALL_DELETED);
-  if (method === 'probe') return probe(cluster, extents, request);
+  if (method === 'probe' || isAllDeleted(extents)) return probe(cluster, extents, request);
   const startIsGone = await startsAfterGap(cluster, compacted, request.budget);
   const evidence = await (method === 'sample'
     ? sample(cluster, extents, request)

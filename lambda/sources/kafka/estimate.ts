@@ -60,6 +60,12 @@ export function irregularity({ tallies, transactional }: Sample): string | undef
   return sumTallies(tallies).tombstones > 0 ? 'Some offsets hold tombstones, which make no rows.' : undefined;
 }
 
+export function misplaced(evidence: KafkaEvidence): KafkaEvidence {
+  const unknown = { low: 0, high: null };
+  const note = 'Timestamps are so far out of order that offsets do not show where the window lies.';
+  return { ...evidence, accuracy: 'estimate', interval: unknown, bounds: unknown, notes: [...evidence.notes, note] };
+}
+
 /** Half the interval's width, as a share of the rows. A sample of n runs can miss whatever is rarer than 3 in n. */
 function relativeError(tallies: Tally[], rowsIn: (tally: Tally) => number, sampledShare: number): number {
   const total = sumTallies(tallies);
