@@ -38,6 +38,36 @@ test('rows that collapsed on insert are no loss, whatever the views of the table
   });
 });
 
+test("a view's error that is ignored hides no collapsed rows, and what that view failed to write is a loss", async () => {
+  const insertIgnoringErrors = (table) =>
+    clickhouse.insert({
+      table,
+      values: withRepeats,
+      format: 'JSONEachRow',
+      clickhouse_settings: { date_time_input_format: 'best_effort', materialized_views_ignore_errors: 1 },
+    });
+  const [stage, target] = [await warehouse([], 'ReplacingMergeTree'), await warehouse([], 'ReplacingMergeTree')];
+  await run(
+    `ALTER TABLE ${target.table} ADD CONSTRAINT refuses CHECK id != 7`,
+    `CREATE MATERIALIZED VIEW ${stage.table}_v TO ${target.table} AS SELECT * FROM ${stage.table}`,
+  );
+  await insertIgnoringErrors(stage.table);
+  expect((await reconcile({ raw: stage })).checks.duplicates).toMatchObject({ verdict: 'fail', value: '0.1' });
+  expect(await logged(stage)).toMatchObject({ rows: 220, collapsedRows: 20, accuracy: 'exact' });
+
+  const summing = await warehouse([], 'SummingMergeTree(amount)');
+  const feed = uniqueName();
+  await run(
+    `CREATE TABLE ${feed} AS ${stage.table} ENGINE = Null`,
+    `CREATE MATERIALIZED VIEW ${feed}_v TO ${stage.table} AS SELECT * FROM ${feed}`,
+    `ALTER TABLE ${summing.table} ADD CONSTRAINT refuses CHECK id != 7`,
+    `CREATE MATERIALIZED VIEW ${feed}_w TO ${summing.table} AS SELECT * FROM ${feed}`,
+  );
+  await insertIgnoringErrors(feed);
+  expect(await logged(stage)).toMatchObject({ rows: 440, collapsedRows: 40, accuracy: 'exact' });
+  expect(await logged(summing)).toMatchObject({ rows: 0, accuracy: 'exact' });
+});
+
 test('a true loss on a Replacing table fails', async () => {
   const partLog = await partLogOf(await warehouse(inBatches(orders.slice(10), 50), 'ReplacingMergeTree'));
   const { checks } = await reconcile({ kafka: await topicOf(orders), partLog });

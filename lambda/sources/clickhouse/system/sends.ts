@@ -27,7 +27,10 @@ const PER_INSERT = [
   // A query's own figures include those of its views.
   ['written', "sumIf(rows_out, kind = 'query') - sumIf(rows_out, kind = 'view')", 'sum'],
   ['taken', "sumIf(rows_in, kind = 'query') - sumIf(rows_in, kind = 'view')", 'sum'],
-  ['failed', "max(kind != 'part' AND NOT is_kept)", 'max'],
+  // Under materialized_views_ignore_errors, a view fails alone and its query goes on.
+  ['broke_off', "max(kind = 'query' AND NOT is_kept)", 'max'],
+  ['starved_front', 'max(forwards AND NOT is_kept)', 'max'],
+  ['starved', "groupUniqArrayIf(target, kind = 'view' AND NOT is_kept)", 'groupUniqArrayArray'],
   ['in_time', "max(kind != 'part' AND counts)", 'max'],
   ['expects_views', 'max(has_views)', 'max'],
   ['feeds_front', 'max(forwards)', 'max'],
@@ -43,9 +46,10 @@ function selectAlike(logs: Logs, scope: InsertScope, entries: string): string {
   // Views are logged under the id of the query that the client sent, which on a shard is not the id of the parts.
   const byInsert = `SELECT insert_id = '' AS is_stream, ${PER_INSERT.map(([name, , merge]) => `${merge}(q_${name}) AS ${name}`).join(', ')}
 FROM (${byQuery}) GROUP BY insert_id`;
-  const likeness = `SELECT is_stream, failed, is_select, in_parts, kept, counted, written, taken,
+  const likeness = `SELECT is_stream, is_select, in_parts, kept, counted, written, taken,
   arraySum((rows, name) -> if(has(stored, name) OR has(${names}, name), rows, 0), fed_rows, fed) AS from_views,
   arrayFilter(name -> NOT has(fed, name), if(empty(stored), arrayIntersect(${names}, listed), stored)) AS direct,
+  broke_off OR hasAny(starved, arrayConcat(stored, ${names})) OR starved_front AND notEmpty(direct) AND NOT hasAny(direct, named) AS failed,
   [empty(direct), hasAll(listed, direct), hasAny(direct, named),
     expects_views AND empty(fed), in_time, feeds_front AND length(arrayDistinct(fed)) > 1, kept = 0, kept = in_parts, counted = 0, counted = kept] AS traits
 FROM (${byInsert}) WHERE NOT is_left_out`;
@@ -71,7 +75,7 @@ FROM (${byInsert}) WHERE NOT is_left_out`;
 function rowsSent(alike: Row): number | undefined {
   const of = (figure: string): number => count(alike, figure);
   const inParts = of('all_in_parts');
-  // A failed insert counts rows that it never wrote.
+  // An insert, or a view into these tables, that failed counts rows that it never wrote.
   if (of('has_failed')) return inParts;
   if (of('only_fed') || (inParts === 0 && !of('is_aimed'))) return of('all_from_views');
   // An insert through a Distributed table counts its whole input, and then the local shard's share again.
