@@ -125,6 +125,16 @@ test('a Summing table that is sorted by something other than the key sums by des
   expect(await judged(raw)).toMatchObject({ verdict: 'pass', erased: { meaning: 'upperBound', rows: 976 } });
 });
 
+test.each([
+  ['PARTITION BY (kind, toDate(at)) ORDER BY id', ['id', 'kind'], 'repeats'],
+  ['ORDER BY (at, cityHash64(kind, toString(id)))', ['id', 'kind'], 'repeats'],
+  ['ORDER BY (at, cityHash64(kind, id, at) % 7)', ['id'], 'upperBound'],
+  ['PARTITION BY id % 2 ORDER BY at', ['id'], 'upperBound'],
+])('rows that collapse under %s, for the key %j, are %s', async (keys, key, meaning) => {
+  const raw = await merged(`ReplacingMergeTree ${keys}`, replayed, { kind: 'String' });
+  expect((await reconcile({ raw: { ...raw, key } })).stages.raw.erased).toMatchObject({ meaning, rows: 80 });
+});
+
 test('deleted rows are no repeats', async () => {
   const raw = await merged('ReplacingMergeTree ORDER BY id', inBatches(orders, 500));
   await execute('clickhouse', `DELETE FROM ${raw.table} WHERE id <= 100`);

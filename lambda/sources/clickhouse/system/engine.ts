@@ -1,17 +1,12 @@
 // What a table's definition says about the rows that it collapses.
 import type { TableStage } from '../../../core/config/schema.ts';
+import { bare, columnsOf, fixedBy } from './keys.ts';
 import type { StoredTable } from './storage.ts';
 
-const bare = (sql: string): string => sql.replace(/[\s`"]/g, '');
-
-/** Rows that collapse share a sorting key, and so share the stage's key only if it is made of the sorting key's columns. */
-export function collapsesByKey({ sortingKey }: StoredTable, key: string[]): boolean {
-  const sorted = sortingKey.map(bare);
-  const columnsOf = (sql: string): string[] =>
-    bare(sql.replace(/'[^']*'/g, '')).match(/[\p{L}_][\p{L}\d_]*(?![\p{L}\d_(])/gu) ?? [];
-  return key.every(
-    (part) => `,${sorted},`.includes(`,${bare(part)},`) || columnsOf(part).every((name) => sorted.includes(name)),
-  );
+/** Rows that collapse share a partition and a sorting key, and so share the stage's key only if those two fix it. */
+function collapsesByKey({ sortingKey, partitionKey }: StoredTable, key: string[]): boolean {
+  const shared = fixedBy([...sortingKey, ...partitionKey]);
+  return key.every((part) => shared.includes(bare(part)) || columnsOf(part).every((name) => shared.includes(name)));
 }
 
 export const hasTtl = ({ definition }: StoredTable): boolean => / TTL /.test(definition);

@@ -2,6 +2,7 @@
 import type { Row, SqlSession } from '../../sql/session.ts';
 import { splitTableName, stringLiteral } from '../dialect.ts';
 import { COLLAPSING_ENGINE, distributedTarget } from '../tables.ts';
+import { splitList } from './keys.ts';
 import { type Logs, textList } from './logs.ts';
 
 export { distributedTarget };
@@ -14,6 +15,7 @@ export interface StoredTable {
   /** The engine with its arguments, keys, TTL and settings. */
   definition: string;
   sortingKey: string[];
+  partitionKey: string[];
   /** Set when it was reached through a Distributed table. */
   cluster?: string;
 }
@@ -36,7 +38,8 @@ function matching(pattern: string): string {
 }
 
 function findTables(session: SqlSession, condition: string, cluster?: string): Promise<Row[]> {
-  const columns = 'database, name, toString(uuid) AS id, engine, engine_full, sorting_key, create_table_query';
+  const columns =
+    'database, name, toString(uuid) AS id, engine, engine_full, sorting_key, partition_key, create_table_query';
   if (!cluster) return session.query(`SELECT ${columns} FROM system.tables WHERE ${condition}`);
   // Named directly, system.tables would need a grant.
   const everywhere = `clusterAllReplicas(${stringLiteral(cluster)}, view(SELECT ${columns} FROM system.tables))`;
@@ -51,9 +54,8 @@ async function behind(session: SqlSession, row: Row, followsViews: boolean): Pro
     row.engine_full ?? '',
   ];
   if (engine.endsWith('MergeTree')) {
-    return [
-      { database, name, engine, definition, uuid: row.id ?? NO_UUID, sortingKey: row.sorting_key?.split(', ') ?? [] },
-    ];
+    const [sortingKey, partitionKey] = [splitList(row.sorting_key ?? ''), splitList(row.partition_key ?? '')];
+    return [{ database, name, engine, definition, uuid: row.id ?? NO_UUID, sortingKey, partitionKey }];
   }
   const [cluster, itsDatabase, itsName] = distributedTarget(definition) ?? [];
   if (cluster && itsName) {
