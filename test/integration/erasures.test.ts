@@ -6,7 +6,6 @@ import {
   clickhouse,
   createTable,
   DAY,
-  execute,
   INSTANT,
   merge,
   partLogOf,
@@ -135,11 +134,57 @@ test.each([
   expect((await reconcile({ raw: { ...raw, key } })).stages.raw.erased).toMatchObject({ meaning, rows: 80 });
 });
 
-test('deleted rows are no repeats', async () => {
-  const raw = await merged('ReplacingMergeTree ORDER BY id', inBatches(orders, 500));
-  await execute('clickhouse', `DELETE FROM ${raw.table} WHERE id <= 100`);
+const PATCHABLE =
+  'ReplacingMergeTree ORDER BY id SETTINGS enable_block_number_column = 1, enable_block_offset_column = 1';
+
+async function mutated(batches, statement, settings = {}) {
+  const raw = await merged(PATCHABLE, batches, { note: 'String' });
+  await clickhouse.command({
+    query: statement.replace('$table', raw.table),
+    clickhouse_settings: { mutations_sync: 1, ...settings },
+  });
+  await merge(raw);
+  return raw;
+}
+
+test.each(['DELETE FROM $table WHERE id <= 100', 'ALTER TABLE $table DELETE WHERE id <= 100'])(
+  'deleted rows are no repeats: %s',
+  async (statement) => {
+    const raw = await mutated(inBatches(orders, 500), statement);
+    expect(await judged(raw)).toMatchObject({ verdict: 'pass', erased: { meaning: 'upperBound' } });
+  },
+);
+
+test('a part that a delete has emptied still adds up', async () => {
+  const raw = await warehouse(
+    [],
+    'ReplacingMergeTree',
+    'SETTINGS remove_empty_parts = 0, max_bytes_to_merge_at_max_space_in_pool = 1',
+  );
+  for (const batch of inBatches(orders, 400)) await insertRows(clickhouse, raw.table, batch);
+  await clickhouse.command({ query: `SYSTEM START MERGES ${raw.table}` });
+  await clickhouse.command({
+    query: `ALTER TABLE ${raw.table} DELETE WHERE id BETWEEN 401 AND 800 SETTINGS mutations_sync = 1`,
+  });
   await merge(raw);
   expect(await judged(raw)).toMatchObject({ verdict: 'pass', erased: { meaning: 'upperBound' } });
+});
+
+test.each([
+  'ALTER TABLE $table DROP COLUMN note',
+  "ALTER TABLE $table UPDATE note = 'delete where asked' WHERE id = 5",
+  "UPDATE $table SET note = 'x' WHERE id = 5",
+])('a mutation that deletes nothing excuses no replay: %s', async (statement) => {
+  expect(await judged(await mutated(replayed, statement))).toMatchObject({ verdict: 'fail', value: '0.08' });
+});
+
+test('rows erased after a mutation that query_log lacks neither fail nor pass', async () => {
+  const raw = await mutated([orders], 'DELETE FROM $table WHERE id <= 100', { log_queries: 0 });
+  expect(await judged(raw)).toMatchObject({
+    verdict: 'warn',
+    undecided: true,
+    summary: expect.stringContaining('whether it deleted'),
+  });
 });
 
 test('without the logs, the check warns and says what it cannot see, but still counts what it can', async () => {

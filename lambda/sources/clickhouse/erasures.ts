@@ -3,6 +3,7 @@ import { counted, grouped } from '../../core/figures.ts';
 import type { Erasures } from '../../core/report.ts';
 import type { Window } from '../../core/window.ts';
 import type { SqlSession } from '../sql/session.ts';
+import { tookDeletes } from './system/deletes.ts';
 import { erasesByDesign, hasTtl } from './system/engine.ts';
 import { afterFlush, FLUSH_WAIT_MS } from './system/flush.ts';
 import { ancestorOf, type Ledger, readLedger } from './system/ledger.ts';
@@ -23,6 +24,8 @@ export interface ErasuresRequest {
 interface History {
   ledger: Ledger;
   sends: Sends | undefined;
+  /** Whether a mutation deleted rows; undefined when that cannot be told. */
+  deletes: boolean | undefined;
   addsUp: boolean;
   isWhole: boolean;
 }
@@ -44,13 +47,15 @@ async function readHistory(logs: Logs, table: StoredTable, snapshot: Snapshot, w
       shard = await shardOfReplica(logs, table, snapshot.servers, true);
       ledger = await readLedger(logs, { table, snapshot, logged, shard });
     }
+    const left = ledger.inserted - ledger.erased;
+    const deletes = ledger.mutated ? await tookDeletes(logs, table, ledger) : false;
     // Where rows also come from earlier days, or leave by other ways than merges, only a shortfall shows.
-    const isClosed = !snapshot.spills && !ledger.mutated && !hasTtl(table);
-    const addsUp = isClosed ? ledger.inserted - ledger.erased === snapshot.rows : ledger.inserted >= snapshot.rows;
-    if (!addsUp) return { ledger, sends: undefined, addsUp, isWhole: false };
+    const isClosed = !snapshot.spills && !deletes && !hasTtl(table);
+    const addsUp = isClosed ? left === snapshot.rows : ledger.inserted >= snapshot.rows;
+    if (!addsUp) return { ledger, sends: undefined, deletes, addsUp, isWhole: false };
     const whileInserted = loggedAround(ledger.firstInsert, ledger.lastInsert);
     const sends = await readSends(logs, { ...scope, shard, logged: whileInserted }, now);
-    return { ledger, sends, addsUp, isWhole: !sends?.unseen };
+    return { ledger, sends, deletes, addsUp, isWhole: !sends?.unseen };
   }
   return afterFlush(logs, [table], live, read, snapshot.partitions);
 }
@@ -91,11 +96,16 @@ export async function readErasures(session: SqlSession, request: ErasuresRequest
   const excuse =
     erasesByDesign(table, stage) ??
     (snapshot.spills ? "the window's partitions also hold other days" : undefined) ??
-    (ledger.mutated ? 'a mutation may have deleted rows' : undefined);
+    (history.deletes ? 'rows were deleted' : undefined);
   if (excuse) {
     const rows = ledger.erased + collapsed + (sends?.straddling ?? 0);
     const notes = [`They need not be repeats: ${excuse}.`, ...blindSpots(history, snapshot, true)];
     return { meaning: 'upperBound', rows, notes, statements };
+  }
+
+  if (history.deletes === undefined && ledger.erased > 0) {
+    const note = `Merges erased ${counted(ledger.erased, 'row')}, but a mutation has rewritten their parts, and query_log does not show whether it deleted them.`;
+    return { meaning: 'unknown', rows: 0, notes: [note], statements };
   }
 
   // The raw stage has already counted as repeats the rows that were merged away since it was read.

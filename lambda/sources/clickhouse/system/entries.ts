@@ -19,8 +19,8 @@ export interface InsertScope {
 export const DROPPED_RETRY = 389;
 export const INSERT_KINDS = "query_kind IN ('Insert', 'AsyncInsertFlush', 'Create')";
 
-const COMMENTS_AND_STRINGS = String.raw`(?s)/\\*.*?\\*/|--[^\\n]*|\\x27[^\\x27]*\\x27`;
-const QUOTED_NAMES = String.raw`\\x60[^\\x60]*\\x60|"[^"]*"`;
+export const COMMENTS_AND_STRINGS: string = String.raw`(?s)/\\*.*?\\*/|--[^\\n]*|\\x27[^\\x27]*\\x27`;
+export const QUOTED_NAMES: string = String.raw`\\x60[^\\x60]*\\x60|"[^"]*"`;
 const TARGET = String.raw`(?i)\\b(?:INTO|TABLE)\\s+(?:TABLE\\s+)?([^\\s(]+)`;
 
 /** INSERT SELECT, unless it selects from the rows that its client sends. */

@@ -35,14 +35,16 @@ export async function readLedger(
   { table, snapshot, logged, shard }: { table: StoredTable; snapshot: Snapshot; logged: string; shard: string },
 ): Promise<Ledger> {
   const isPatch = "startsWith(partition_id, 'patch-')";
-  const entries = `SELECT toString(event_type) AS event, partition_id, part_name, rows, read_rows, event_time, ${isWrittenPart(logs)} AS is_written
+  // A delete that empties a part reads no row, like a mutation that leaves it untouched.
+  const emptied = logs.has('part_log', 'ProfileEvents') ? "ProfileEvents['MutationCreatedEmptyParts'] > 0" : '0';
+  const entries = `SELECT toString(event_type) AS event, partition_id, part_name, rows, read_rows, event_time, ${isWrittenPart(logs)} AS is_written, ${emptied} AS is_emptied
 FROM ${logs.table('part_log')}
 WHERE ${logged} AND ${holdsDataOf(logs, [table])} AND error = 0 AND event_type IN ('NewPart', 'DownloadPart', 'MergeParts', 'MutatePart')
   AND replaceRegexpOne(partition_id, '^patch-[0-9a-f]+-', '') IN ${textList(snapshot.partitions)}`;
   const isInsert = `event = 'NewPart' OR event = 'DownloadPart' AND ${IS_ONE_BLOCK}`;
   const parts = `SELECT maxIf(rows, (${isInsert}) AND NOT ${isPatch}) AS came, max(event = 'NewPart') AS is_own,
   ${logs.cluster ? 'uniqExactIf(_shard_num, is_written)' : '1'} AS writers, min(event_time) AS first_at, maxIf(event_time, event = 'NewPart') AS last_at,
-  maxIf(read_rows - rows, event = 'MergeParts' AND NOT ${isPatch}) AS went, max(${isPatch} OR event = 'MutatePart' AND read_rows > 0) AS rewritten
+  maxIf(read_rows - rows, event = 'MergeParts' AND NOT ${isPatch}) AS went, max(${isPatch} OR event = 'MutatePart' AND (read_rows > 0 OR is_emptied)) AS rewritten
 FROM ${logs.everywhere(entries)}
 WHERE ${shard} > 0${snapshot.spills ? '' : ` AND (${isPatch} OR ${ancestorOf(snapshot.parts, shard)})`}
 GROUP BY ${logs.cluster ? `${shard}, ` : ''}partition_id, ${FIRST_BLOCK}, ${namePart(3)}, if(event = 'MergeParts', ${namePart(4)}, -1)`;
