@@ -44,6 +44,27 @@ test('a log that lacks the merge which erased the repeats does not add up', asyn
   expect(await duplicatesOf(name, server.source)).toMatchObject(blind('324 rows inserted and 0 erased'));
 });
 
+test('a renamed log that ended before the day does not vouch for the log that followed it', async () => {
+  const own = await ownServer();
+  onTestFinished(own.stop);
+  const batches = inBatches(orders, 100);
+  const [whole, cut] = [await filled(batches.slice(0, 1), own), await filled(batches.slice(0, 1), own)];
+  await moveLogs(own, DAY.from - DAY_MS);
+  await renameLogs(own, 0);
+  for (const name of [whole, cut]) for (const batch of batches.slice(1)) await send(own, name, batch);
+  await moveLogs(own);
+  await rewriteLog(own, 'part_log', `DELETE WHERE table = '${cut}' AND part_name LIKE '%\\_2\\_2\\_%'`);
+  expect(await insertsOf(whole, own.source)).toMatchObject({ rows: 200, accuracy: 'exact' });
+  expect(await insertsOf(cut, own.source)).toMatchObject({ rows: 100, accuracy: 'atLeast' });
+
+  // Once one log spans the day, what it lacks was not inserted.
+  await own.run('INSERT INTO system.part_log_0 SELECT * FROM system.part_log', 'TRUNCATE TABLE system.part_log');
+  await send(own, whole, batches[0]);
+  await moveLogs(own, DAY.to + DAY_MS);
+  await own.run('INSERT INTO system.part_log_0 SELECT * FROM system.part_log', 'TRUNCATE TABLE system.part_log');
+  expect(await insertsOf(cut, own.source)).toMatchObject({ rows: 100, accuracy: 'exact' });
+});
+
 test('without a part_log, a merging engine warns and a plain one passes', async () => {
   const bare = await ownServer({ partLog: false });
   onTestFinished(bare.stop);

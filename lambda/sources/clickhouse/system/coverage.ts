@@ -16,24 +16,39 @@ export const IS_ONE_BLOCK: string = `${FIRST_BLOCK} = ${namePart(3)} AND length(
 // A replica that was down fetches its parts late.
 const FETCH_DELAY_MS = 86_400_000;
 
-/** A log may start late because of its TTL, or because its renamed predecessor is not granted. */
-export async function lateStart(logs: Logs, tables: StoredTable[], { from }: Window): Promise<string | undefined> {
-  const start = instantLiteral(from);
-  const earlier = `SELECT count() AS entries FROM (SELECT 1 FROM ${logs.table('part_log')}
-WHERE event_date <= toDate(${start}) AND event_time <= ${start} LIMIT 1)`;
+// How far before a window a renamed log is searched for a table's last part.
+const LOOK_BACK_MS = 7 * 86_400_000;
+
+/**
+ * A log may start late because of its TTL, or because its renamed predecessor is not granted. A predecessor's old
+ * entries prove nothing, since the log after it may have been truncated.
+ */
+export async function lateStart(logs: Logs, tables: StoredTable[], { from, to }: Window): Promise<string | undefined> {
+  const [start, log, origin] = [instantLiteral(from), logs.table('part_log'), logs.origin('part_log')];
+  const earlier = `SELECT count() AS entries FROM (SELECT 1 FROM ${log}
+WHERE ${origin} = 'part_log' AND event_date <= toDate(${start}) AND event_time <= ${start} LIMIT 1)`;
   const [history] = await logs.read(`SELECT ${figures({ fewest: 'min(entries)' })} FROM ${logs.everywhere(earlier)}`);
   if (count(history, 'fewest') > 0) return undefined;
 
-  // Blocks are numbered from 0 or 1, so a log that opens with such a part has seen the table's whole life.
-  const opening = `SELECT argMin(${FIRST_BLOCK}, (event_time_microseconds, ${FIRST_BLOCK})) AS first_block, table AS name, database
-FROM ${logs.table('part_log')} WHERE ${loggedBetween(from)} AND ${writtenTo(logs, tables)}
-  AND event_type IN ('NewPart', 'DownloadPart') GROUP BY database, table`;
-  const older = `WITH opening AS (${opening})
-SELECT (${earlier}) = 0 AND ((SELECT count() FROM opening WHERE first_block > 1) > 0 OR (SELECT count() FROM system.tables
-  WHERE ${isNamed(tables, 'name')} AND total_rows > 0 AND (database, name) NOT IN (SELECT database, name FROM opening)) > 0) AS is_older`;
+  const recent = loggedBetween(from - LOOK_BACK_MS);
+  const early = `SELECT ${origin} AS log, max(event_time) >= ${instantLiteral(to)} AS spans_window
+FROM ${log} WHERE ${recent} GROUP BY log HAVING min(event_time) <= ${start}`;
+  const inOrder = `(event_time_microseconds, ${FIRST_BLOCK})`;
+  const blocks = `SELECT ${origin} AS log, database, table AS name, max(event_time) >= ${start} AS is_written_since,
+  argMin(${FIRST_BLOCK}, ${inOrder}) AS first_block, argMax(${namePart(3)}, ${inOrder}) AS last_block
+FROM ${log} WHERE ${recent} AND ${writtenTo(logs, tables)}
+  AND event_type IN ('NewPart', 'DownloadPart') GROUP BY log, database, table`;
+  // Blocks are numbered in turn from 0 or 1, so a log that opens with such a part, or with the next after another
+  // log's last, has missed none.
+  const skips = `SELECT count() FROM blocks WHERE is_written_since AND first_block > 1 AND log NOT IN (SELECT log FROM early)
+  AND (database, name, first_block - 1) NOT IN (SELECT database, name, last_block FROM blocks)`;
+  const unlogged = `SELECT count() FROM system.tables WHERE ${isNamed(tables, 'name')} AND total_rows > 0
+  AND (database, name) NOT IN (SELECT database, name FROM blocks WHERE is_written_since)`;
+  const older = `WITH early AS (${early}),\nblocks AS (${blocks})
+SELECT (${earlier}) = 0 AND (SELECT count() FROM early WHERE spans_window) = 0 AND ((${skips}) > 0 OR (${unlogged}) > 0) AS is_older`;
   const [age] = await logs.read(`SELECT ${figures({ older: 'max(is_older)' })} FROM ${logs.everywhere(older)}`);
   if (count(age, 'older') === 0) return undefined;
-  return `system.part_log starts after ${isoInstant(from)}, and the table is older: entries have expired, or lie in a renamed log (part_log_0) that this user may not read.`;
+  return `system.part_log starts after ${isoInstant(from)}, and the table is older: entries have expired, were truncated, or lie in a renamed log (part_log_0) that this user may not read.`;
 }
 
 async function serversOf(logs: Logs, tables: StoredTable[]): Promise<number> {

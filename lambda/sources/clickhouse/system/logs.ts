@@ -11,6 +11,8 @@ export interface Logs {
   has(log: LogName, column?: string): boolean;
   /** The log with its predecessors: an upgrade or a changed setting renames it to part_log_0, part_log_1 and so on. */
   table(log: LogName): string;
+  /** SQL for the name of the table, the log or a predecessor, that holds an entry. */
+  origin(log: LogName): string;
   /** A FROM that runs the SELECT on each replica; on a cluster, `_shard_num` numbers the replicas. */
   everywhere(select: string): string;
   /** Runs a statement, and keeps it in `statements`. */
@@ -67,13 +69,12 @@ export async function openLogs(session: SqlSession, cluster: string | undefined)
     if (!statements.includes(statement)) statements.push(statement);
     return rows;
   };
+  const isMerged = (log: LogName): boolean => !!cluster || columns.some(({ table }) => table?.startsWith(`${log}_`));
   return {
     cluster,
     has: (log, column = 'event_date') => columns.some(({ table, name }) => table === log && name === column),
-    table: (log) =>
-      cluster || columns.some(({ table }) => table?.startsWith(`${log}_`))
-        ? `merge('system', '^${log}(_[0-9]+)?$')`
-        : `system.${log}`,
+    table: (log) => (isMerged(log) ? `merge('system', '^${log}(_[0-9]+)?$')` : `system.${log}`),
+    origin: (log) => (isMerged(log) ? '_table' : `'${log}'`),
     everywhere: (select) =>
       cluster ? `clusterAllReplicas(${stringLiteral(cluster)}, view(\n${select}\n))` : `(\n${select}\n)`,
     read,
