@@ -200,3 +200,13 @@ test('without the logs, the check warns and says what it cannot see, but still c
     erased: undefined,
   });
 });
+
+test('a table that gives only an upper bound passes with its logs, and warns without query_log', async () => {
+  const raw = await merged('ReplacingMergeTree ORDER BY id TTL toDate(at) + INTERVAL 50 YEAR', [orders]);
+  expect(await judged(raw)).toMatchObject({ verdict: 'pass', erased: { meaning: 'upperBound' } });
+  expect(await judged(raw, asUser('no_query_log'))).toMatchObject({
+    verdict: 'warn',
+    undecided: true,
+    summary: expect.stringContaining('within one insert cannot be seen for 1,000 rows'),
+  });
+});

@@ -44,6 +44,21 @@ test('a log that lacks the merge which erased the repeats does not add up', asyn
   expect(await duplicatesOf(name, server.source)).toMatchObject(blind('324 rows inserted and 0 erased'));
 });
 
+test("other days' inserts into a monthly partition do not stand in for the day's, which the log has lost", async () => {
+  const name = uniqueName();
+  await server.run(`CREATE TABLE ${name} ${COLUMNS} ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(at) ORDER BY id`);
+  await send(server, name, orders);
+  await send(
+    server,
+    name,
+    orders.map(({ id }) => ({ id: `900${id}`, at: '2026-08-15T09:00:00Z' })),
+  );
+  await moveLogs(server);
+  expect(await duplicatesOf(name, server.source)).toMatchObject({ verdict: 'pass', erased: { meaning: 'upperBound' } });
+  await rewriteLog(server, 'part_log', `DELETE WHERE table = '${name}' AND part_name LIKE '%\\_1\\_1\\_%'`);
+  expect(await duplicatesOf(name, server.source)).toMatchObject(blind('system.part_log starts after'));
+});
+
 test('a renamed log that ended before the day does not vouch for the log that followed it', async () => {
   const own = await ownServer();
   onTestFinished(own.stop);

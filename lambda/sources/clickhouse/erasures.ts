@@ -3,6 +3,7 @@ import { counted, grouped } from '../../core/figures.ts';
 import type { Erasures } from '../../core/report.ts';
 import type { Window } from '../../core/window.ts';
 import type { SqlSession } from '../sql/session.ts';
+import { lateStart } from './system/coverage.ts';
 import { tookDeletes } from './system/deletes.ts';
 import { erasesByDesign, hasTtl } from './system/engine.ts';
 import { afterFlush, FLUSH_WAIT_MS } from './system/flush.ts';
@@ -49,9 +50,10 @@ async function readHistory(logs: Logs, table: StoredTable, snapshot: Snapshot, w
     }
     const left = ledger.inserted - ledger.erased;
     const deletes = ledger.mutated ? await tookDeletes(logs, table, ledger) : false;
-    // Where rows also come from earlier days, or leave by other ways than merges, only a shortfall shows.
-    const isClosed = !snapshot.spills && !deletes && !hasTtl(table);
-    const addsUp = isClosed ? left === snapshot.rows : ledger.inserted >= snapshot.rows;
+    // Where rows also leave by other ways than merges, only a shortfall shows.
+    const balances = deletes || hasTtl(table) ? left >= snapshot.rows : left === snapshot.rows;
+    // Merges of partitions that hold earlier days also erase rows whose inserts were not read.
+    const addsUp = snapshot.spills ? ledger.inserted >= snapshot.rows : balances;
     if (!addsUp) return { ledger, sends: undefined, deletes, addsUp, isWhole: false };
     const whileInserted = loggedAround(ledger.firstInsert, ledger.lastInsert);
     const sends = await readSends(logs, { ...scope, shard, logged: whileInserted }, now);
@@ -79,6 +81,7 @@ export async function readErasures(session: SqlSession, request: ErasuresRequest
   const logs = await openLogs(session, table.cluster ?? request.cluster);
   requirePartLog(logs);
   const { statements } = logs;
+  const unknown = (...notes: string[]): Erasures => ({ meaning: 'unknown', rows: 0, notes, statements });
   const snapshot = await takeSnapshot(session, logs, { stage, table, window });
   if (snapshot.rows === 0) return { meaning: 'repeats', rows: 0, notes: [], statements };
 
@@ -89,8 +92,11 @@ export async function readErasures(session: SqlSession, request: ErasuresRequest
     const why = logs.cluster
       ? 'its entries may have expired'
       : 'its entries may have expired, or lie on other replicas';
-    return { meaning: 'unknown', rows: 0, notes: [`${sum}; ${why}.`], statements };
+    return unknown(`${sum}; ${why}.`);
   }
+  // Other days' inserts can make up the sum.
+  const lateLog = snapshot.spills && (await lateStart(logs, [table], window));
+  if (lateLog) return unknown(lateLog);
 
   const collapsed = sends?.collapsed ?? 0;
   const excuse =
@@ -99,13 +105,16 @@ export async function readErasures(session: SqlSession, request: ErasuresRequest
     (history.deletes ? 'rows were deleted' : undefined);
   if (excuse) {
     const rows = ledger.erased + collapsed + (sends?.straddling ?? 0);
-    const notes = [`They need not be repeats: ${excuse}.`, ...blindSpots(history, snapshot, true)];
-    return { meaning: 'upperBound', rows, notes, statements };
+    // A figure that lacks some inserts bounds nothing.
+    const unseen = blindSpots(history, snapshot, true);
+    if (unseen.length > 0) return unknown(...unseen);
+    return { meaning: 'upperBound', rows, notes: [`They need not be repeats: ${excuse}.`], statements };
   }
 
   if (history.deletes === undefined && ledger.erased > 0) {
-    const note = `Merges erased ${counted(ledger.erased, 'row')}, but a mutation has rewritten their parts, and query_log does not show whether it deleted them.`;
-    return { meaning: 'unknown', rows: 0, notes: [note], statements };
+    return unknown(
+      `Merges erased ${counted(ledger.erased, 'row')}, but a mutation has rewritten their parts, and query_log does not show whether it deleted them.`,
+    );
   }
 
   // The raw stage has already counted as repeats the rows that were merged away since it was read.
