@@ -26,7 +26,7 @@ async function judge(reading: Reading, { stages, compared }: Gathered): Promise<
     deviation: () => checkDeviation(stages, errors, pipeline, compared),
     duplicates: () =>
       judgesRawRows(pipeline)
-        ? withTopicRepeats(checkDuplicates(stages, errors, pipeline), stages, pipeline)
+        ? withTopicRepeats(checkDuplicates(stages, errors, pipeline, compared), stages, pipeline)
         : checkTopicRepeats(stages, errors, pipeline),
     ingestion: () => checkIngestion(stages, errors, pipeline),
   };

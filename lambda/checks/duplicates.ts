@@ -6,6 +6,7 @@ import { counted, grouped, money } from '../core/figures.ts';
 import { type Amount, amountIn, type Check, type StageError, type Stages, type TableEvidence } from '../core/report.ts';
 import { describeErasures, erasedRepeats, lacksErasures } from './erased.ts';
 import { empty, finding, sentences, unreadable } from './finding.ts';
+import { type KeyEvidence, summedRepeats } from './summed-repeats.ts';
 
 /** With a key, the amounts of the repeats; without one, all that shows is the gap between the totals. */
 function duplicatedAmounts(raw: TableEvidence, business: TableEvidence | undefined): Amount[] {
@@ -43,7 +44,7 @@ function blindSpotsOf({ nullKeys, conflictingKeys, doubts }: TableEvidence): str
   ];
 }
 
-function judge(raw: TableEvidence, business: TableEvidence | undefined, pipeline: Pipeline): Check {
+function judge(raw: TableEvidence, business: TableEvidence | undefined, pipeline: Pipeline, keys: KeyEvidence): Check {
   const threshold = pipeline.thresholds.duplicates;
   const limits = { below: null, above: threshold.ratio };
   const base = business?.rows ?? raw.rows - (raw.repeatedRows ?? 0);
@@ -53,7 +54,8 @@ function judge(raw: TableEvidence, business: TableEvidence | undefined, pipeline
 
   const surplus = raw.rows - base;
   const excess = Math.max(surplus, raw.repeatedRows ?? surplus);
-  const erased = erasedRepeats(raw, business);
+  const summed = summedRepeats(raw, keys, pipeline);
+  const erased = erasedRepeats(raw, summed);
   // part_log knows no `where`, so erased rows are set against all the rows of their partitions: the two ratios add up.
   const erasedBase = base + (raw.erased?.filteredRows ?? 0);
   const [over, under] =
@@ -64,25 +66,30 @@ function judge(raw: TableEvidence, business: TableEvidence | undefined, pipeline
   const breach = absoluteBreach(excess + erased, duplicatedAmounts(raw, business), threshold);
   const fails = breach !== undefined || exceeds(over, under, threshold.ratio);
   const blindSpots = blindSpotsOf(raw);
-  const warns = excess + erased !== 0 || blindSpots.length > 0 || raw.rows === 0 || lacksErasures(raw, business);
+  const warns = excess + erased !== 0 || blindSpots.length > 0 || raw.rows === 0 || lacksErasures(raw, summed);
   const check = finding(
     fails ? 'fail' : warns ? 'warn' : 'pass',
     ratio(over, under),
     limits,
     sentences(describeCounts(raw, business), ...describeErasures(raw, erased, pipeline), breach, ...blindSpots),
   );
-  return !fails && lacksErasures(raw, business) ? { ...check, undecided: true } : check;
+  return !fails && lacksErasures(raw, summed) ? { ...check, undecided: true } : check;
 }
 
-export function checkDuplicates({ business, raw }: Stages, errors: StageError[], pipeline: Pipeline): Check {
+export function checkDuplicates(
+  { business, raw }: Stages,
+  errors: StageError[],
+  pipeline: Pipeline,
+  keys: KeyEvidence = { bridge: [] },
+): Check {
   const needsBusiness = sharesBusinessGrain(pipeline);
   const limits = { below: null, above: pipeline.thresholds.duplicates.ratio };
   const unread = unreadable(needsBusiness ? ['business', 'raw'] : ['raw'], errors, limits);
   if (!raw) return unread;
-  if (!needsBusiness) return judge(raw, undefined, pipeline);
-  if (business) return judge(raw, business, pipeline);
+  if (!needsBusiness) return judge(raw, undefined, pipeline, keys);
+  if (business) return judge(raw, business, pipeline, keys);
 
   // With the books out of reach, repeats alone can still prove a failure, though never a pass.
-  const alone = judge(raw, undefined, pipeline);
+  const alone = judge(raw, undefined, pipeline, keys);
   return alone.verdict === 'fail' ? alone : unread;
 }

@@ -1,34 +1,17 @@
 // The part of the duplicates check that concerns rows which a merging engine no longer shows.
-import Big from 'big.js';
 import type { Pipeline } from '../core/config/pipeline.ts';
 import { counted, grouped } from '../core/figures.ts';
-import { amountIn, currenciesOf, type TableEvidence } from '../core/report.ts';
+import type { TableEvidence } from '../core/report.ts';
+import type { SummedRepeats } from './summed-repeats.ts';
 
-/**
- * A row of zero leaves its key missing and the total as it was; a repeat does the opposite. Only the books can tell;
- * undefined when they do not.
- */
-function repeatsAmongZeros(raw: TableEvidence, business: TableEvidence | undefined): number | undefined {
-  const dropped = raw.erased?.zeroOrRepeatedRows ?? 0;
-  if (dropped === 0) return 0;
-  if (!business) return undefined;
-  const currencies = currenciesOf([raw, business]);
-  const agrees = (currency: string | null): boolean =>
-    Big(amountIn(raw.amounts, currency)).eq(amountIn(business.amounts, currency));
-  if (currencies.length > 0 && currencies.every(agrees)) return 0;
-  if (raw.erased?.filteredRows) return undefined;
-  const missingKeys = Math.max(business.rows - (raw.rows - (raw.repeatedRows ?? 0)), 0);
-  return Math.max(dropped - missingKeys, 0);
+export function erasedRepeats({ erased }: TableEvidence, summed: SummedRepeats): number {
+  return erased?.meaning === 'repeats' ? erased.rows + summed.rows : 0;
 }
 
-export function erasedRepeats(raw: TableEvidence, business: TableEvidence | undefined): number {
-  return raw.erased?.meaning === 'repeats' ? raw.erased.rows + (repeatsAmongZeros(raw, business) ?? 0) : 0;
-}
-
-/** Whether repeats may have been erased unseen, on a table where they would have counted. */
-export function lacksErasures(raw: TableEvidence, business?: TableEvidence): boolean {
-  if (raw.erased?.meaning !== 'repeats') return raw.erased?.meaning === 'unknown';
-  return raw.erased.notes.length > 0 || repeatsAmongZeros(raw, business) === undefined;
+/** Whether repeats may have been erased unseen. */
+export function lacksErasures({ erased }: TableEvidence, summed: SummedRepeats): boolean {
+  if (erased?.meaning !== 'repeats') return erased?.meaning === 'unknown';
+  return erased.notes.length > 0 || summed.isOpen;
 }
 
 export function describeErasures({ erased }: TableEvidence, repeats: number, pipeline: Pipeline): string[] {
@@ -51,7 +34,7 @@ export function describeErasures({ erased }: TableEvidence, repeats: number, pip
       !!erased.filteredRows &&
       `part_log knows no filter, so their ratio also counts the ${grouped(erased.filteredRows)} other rows of their partitions.`,
     zeros > 0 &&
-      `It dropped ${counted(zeros, 'row')} on insert that are not counted: a Summing table drops rows of zero as well as repeats.`,
+      `It dropped ${counted(zeros, 'row')} on insert, not counted here: a Summing table drops rows of zero as well as repeats.`,
     ...erased.notes,
   ].filter((sentence) => typeof sentence === 'string');
 }

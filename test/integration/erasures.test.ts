@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { insertRows } from '../../local/seed/clickhouse.ts';
 import { inBatches, makeOrders } from '../../local/seed/orders.ts';
 import {
@@ -63,6 +63,38 @@ test('a healthy merged day passes, and rows of zero in a Summing table are no re
   const raw = await merged('SummingMergeTree(amount) ORDER BY id', inBatches(withZeros, 250));
   const { checks } = await reconcile({ business: await books(withZeros), raw });
   expect(checks.duplicates).toMatchObject({ verdict: 'pass', value: '0' });
+});
+
+describe('rows that a Summing table dropped on insert', () => {
+  const SUMMING = 'SummingMergeTree(amount) ORDER BY id';
+  const worth = (amountOf) => orders.map((order, index) => ({ ...order, amount: amountOf(index) }));
+  async function against(booked, sent, where) {
+    const pipeline = { business: { ...(await books(booked)), where }, raw: await merged(SUMMING, [sent]) };
+    return (await reconcile(pipeline)).checks.duplicates;
+  }
+
+  test('are repeats although doubled refunds cancel them, or as many rows are lost', async () => {
+    const failed = { verdict: 'fail', value: '0.08' };
+    const withRefunds = worth((index) => (index % 2 && index < 900 ? '-50.00' : '50.00'));
+    expect(await against(withRefunds, [...withRefunds, ...withRefunds.slice(0, 80)])).toMatchObject(failed);
+    expect(await against(orders, [...orders.slice(0, 920), ...orders.slice(0, 80)])).toMatchObject(failed);
+  });
+
+  test('are no repeats when the books leave zeros out and a row is missing', async () => {
+    const withZeros = worth((index) => (index % 10 ? '50.00' : '0.00'));
+    expect(await against(withZeros, withZeros.slice(0, 999), 'amount <> 0')).toMatchObject({
+      verdict: 'pass',
+      value: '0',
+    });
+  });
+
+  test('are undecided when a key that differs could hold them', async () => {
+    expect(await against(orders, [...orders, { ...orders[0], amount: '1.00' }])).toMatchObject({
+      verdict: 'warn',
+      undecided: true,
+      summary: expect.stringContaining('dropped 1 row on insert, not counted here'),
+    });
+  });
 });
 
 test('without the books, rows that a Summing table dropped on insert may be repeats, and warn', async () => {
