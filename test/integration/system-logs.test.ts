@@ -80,6 +80,31 @@ test('a renamed log that ended before the day does not vouch for the log that fo
   expect(await insertsOf(cut, own.source)).toMatchObject({ rows: 100, accuracy: 'exact' });
 });
 
+test.each([
+  ['RENAME', (name) => [`RENAME TABLE ${name} TO ${name}_old, ${name}_new TO ${name}`]],
+  ['EXCHANGE', (name) => [`EXCHANGE TABLES ${name} AND ${name}_new`, `DROP TABLE ${name}_new`]],
+])('a migration by a view, a backfill and %s counts each row once', async (_, swap) => {
+  const name = `migrated.${uniqueName()}`;
+  await server.run(
+    'CREATE DATABASE IF NOT EXISTS migrated ENGINE = Atomic',
+    `CREATE TABLE ${name} ${COLUMNS} ENGINE = MergeTree ORDER BY id`,
+    `CREATE TABLE ${name}_new ${COLUMNS} ENGINE = ReplacingMergeTree ORDER BY (at, id)`,
+  );
+  await send(server, name, orders.slice(0, 50));
+  await server.run(
+    `CREATE MATERIALIZED VIEW ${name}_v TO ${name}_new AS SELECT * FROM ${name}`,
+    `INSERT INTO ${name}_new SELECT * FROM ${name}`,
+  );
+  await send(server, name, orders.slice(50, 200));
+  // Rows that only the new table took still count.
+  await send(server, `${name}_new`, orders.slice(200, 220));
+  await server.run(`DROP VIEW ${name}_v`, ...swap(name));
+  await send(server, name, orders.slice(220));
+  await moveLogs(server);
+  const owner = { ...server.source, user: 'default', password: undefined };
+  expect(await insertsOf(name, owner)).toMatchObject({ rows: 300 });
+});
+
 test('without a part_log, a merging engine warns and a plain one passes', async () => {
   const bare = await ownServer({ partLog: false });
   onTestFinished(bare.stop);

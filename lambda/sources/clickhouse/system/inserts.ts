@@ -5,7 +5,7 @@ import { INSERT_KINDS, type InsertScope, isWrittenPart, READS_ITS_ROWS } from '.
 import { count, exactlyBetween, figures, type Logs, loggedAround, textList } from './logs.ts';
 import { perReplica, type Replica, readMirrors } from './replicas.ts';
 import { readSends } from './sends.ts';
-import { collapses, type StoredTable, touches, writtenTo } from './storage.ts';
+import { collapses, type StoredTable, touches, writtenOnceTo } from './storage.ts';
 
 export interface Inserts {
   sent: number;
@@ -71,7 +71,7 @@ export async function readInserts(logs: Logs, tables: StoredTable[], window: Win
   const inWindow = exactlyBetween(window.from, window.to);
   const backfills = await forwardedBackfills(logs, tables, logged);
   const except = backfills.length > 0 ? `(${IS_BACKFILL} OR initial_query_id IN ${textList(backfills)})` : IS_BACKFILL;
-  const ofTables = writtenTo(logs, tables);
+  const ofTables = writtenOnceTo(logs, tables, logged);
   // Only where rows cancel out can an insert that was taken leave no part.
   const partlessCounts = tables.some(({ engine }) => /Summing|Collapsing/.test(engine)) ? inWindow : '0';
   const scope = { tables, logged, ofTables, partCounts: inWindow, partlessCounts, except };
@@ -88,7 +88,11 @@ export async function readInserts(logs: Logs, tables: StoredTable[], window: Win
   const shard = counts && perReplica(counts);
   const sends =
     collapsing.length > 0
-      ? await readSends(logs, { ...scope, tables: collapsing, ofTables: writtenTo(logs, collapsing), shard }, now)
+      ? await readSends(
+          logs,
+          { ...scope, tables: collapsing, ofTables: writtenOnceTo(logs, collapsing, logged), shard },
+          now,
+        )
       : { collapsed: 0, unseen: 0 };
   return {
     sent: total('inserted') + (sends?.collapsed ?? 0),

@@ -120,3 +120,16 @@ export function writtenTo(logs: Logs, tables: StoredTable[]): string {
   const nameIsGone = `(database, table) NOT IN (SELECT database, name FROM system.tables WHERE database IN ${databases})`;
   return `(${isNamed(tables)} OR ${holdsDataOf(logs, tables)} AND ${nameIsGone})`;
 }
+
+/**
+ * As `writtenTo`, less the copies that a view made for a table before it took over the name: those of inserts that the
+ * name's earlier holder has logged too. The Kafka engine's inserts have no id, so their time tells.
+ */
+export function writtenOnceTo(logs: Logs, tables: StoredTable[], logged: string): string {
+  if (holdsDataOf(logs, tables) === isNamed(tables)) return isNamed(tables);
+  const ofEarlierHolder = `FROM ${logs.table('part_log')} PREWHERE ${logged}
+WHERE ${isNamed(tables)} AND NOT ${holdsDataOf(logs, tables)} AND event_type = 'NewPart'`;
+  const isCopy = `if(query_id = '', event_time <= (SELECT max(event_time) ${ofEarlierHolder} AND query_id = ''),
+  query_id IN (SELECT query_id ${ofEarlierHolder}))`;
+  return `(${writtenTo(logs, tables)} AND (${isNamed(tables)} OR NOT ${isCopy}))`;
+}
