@@ -172,6 +172,28 @@ test('copies that a Distributed table writes to each replica count once, by the 
   expect(await insertsOf(whole, source())).toMatchObject(COUNTED);
 });
 
+test('shards that a list of servers, or too narrow a cluster, leaves out are no loss', async () => {
+  const name = await table('MergeTree');
+  const whole = await front(name, 'ends');
+  await forward(whole, [orders.slice(0, 200)]);
+  await second.run(`DROP TABLE ${whole}`);
+  await send(second, name, orders.slice(200));
+  await settle();
+  async function listing(...listed) {
+    const sources = Object.fromEntries(listed.map((own, index) => [`own${index}`, own]));
+    const partLog = Object.keys(sources).map((own) => ({ source: own, tables: [name] }));
+    return (await reconcile({ kafka: topic, partLog }, { sources })).checks.ingestion;
+  }
+  const calledOut = { verdict: 'warn', undecided: true, summary: expect.stringContaining('cluster ends') };
+  expect(await listing(source(), source({}, 1))).toMatchObject(calledOut);
+  expect(await listing(source({ cluster: 'pair' }))).toMatchObject(calledOut);
+
+  const passed = { verdict: 'pass', value: '0' };
+  expect(await listing(source(), source({}, 1), source({}, 2))).toMatchObject(passed);
+  expect(await listing(source({ cluster: 'pair' }), source({}, 2))).toMatchObject(passed);
+  expect(await listing(source({ cluster: 'shards' }))).toMatchObject(passed);
+});
+
 test('a pattern counts each table once, on whichever servers it exists', async () => {
   const prefix = uniqueName();
   await forward(await front(await table('MergeTree', `${prefix}_local`), 'shards', '', `${prefix}_all`), [orders]);

@@ -13,7 +13,11 @@ export const SYSTEM_GRANTS: { table: string; neededFor: string; required: boolea
   { table: 'query_views_log*', neededFor: 'inserts that pass through materialized views', required: false },
   { table: 'parts', neededFor: 'telling a log that is not flushed yet from one that has expired', required: false },
   { table: 'replicas', neededFor: 'telling whether other replicas take inserts', required: false },
-  { table: 'clusters', neededFor: 'counting each merge once for a shard', required: false },
+  {
+    table: 'clusters',
+    neededFor: 'counting each merge once for a shard, and finding unread shards',
+    required: false,
+  },
   { table: 'merge_tree_settings', neededFor: 'the deduplication window', required: false },
   { table: 'metric_log*', neededFor: 'the early warning of Keeper requests in flight', required: false },
   { table: 'asynchronous_metric_log*', neededFor: 'the early warning of the replication queue', required: false },

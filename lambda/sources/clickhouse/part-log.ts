@@ -2,21 +2,27 @@ import { counted } from '../../core/figures.ts';
 import type { Accuracy, PartLogEvidence } from '../../core/report.ts';
 import type { Window } from '../../core/window.ts';
 import type { SqlSession } from '../sql/session.ts';
-import { lateStart, lostLogs, unreadServers } from './system/coverage.ts';
+import { lateStart, lostLogs } from './system/coverage.ts';
 import { afterFlush, FLUSH_WAIT_MS } from './system/flush.ts';
 import { type Inserts, readInserts } from './system/inserts.ts';
 import { type Logs, openLogs, requirePartLog } from './system/logs.ts';
+import { type Reach, readReach, unreadServers } from './system/reach.ts';
 import { findStorage, type StoredTable } from './system/storage.ts';
 
 export interface InsertsRequest {
   patterns: string[];
   cluster: string | undefined;
   window: Window;
-  /** How many servers the pipeline lists. */
-  servers: number;
+  /** Whether the pipeline lists other sources beside this one. */
+  isListed: boolean;
 }
 
-async function readTables(logs: Logs, tables: StoredTable[], request: InsertsRequest): Promise<PartLogEvidence> {
+/** What one server, or one cluster, has logged. */
+export interface LoggedInserts extends PartLogEvidence {
+  reach: Reach[];
+}
+
+async function readTables(logs: Logs, tables: StoredTable[], request: InsertsRequest): Promise<LoggedInserts> {
   const { window } = request;
   requirePartLog(logs);
   const now = Date.now();
@@ -25,7 +31,6 @@ async function readTables(logs: Logs, tables: StoredTable[], request: InsertsReq
 
   const gaps = [
     await lateStart(logs, tables, window),
-    await unreadServers(logs, tables, request.servers, inserts.downloads),
     !!logs.cluster && inserts.downloads > 0 && (await lostLogs(logs, tables, window)),
     inserts.unseen > 0 &&
       `The engine collapses rows within an insert, and query_log and query_views_log do not show what was sent for ${counted(inserts.unseen, 'row')}; grant and enable both.`,
@@ -47,31 +52,34 @@ async function readTables(logs: Logs, tables: StoredTable[], request: InsertsReq
     collapsedRows: inserts.collapsed,
     accuracy: gaps.length > 0 ? 'atLeast' : holdsSwaps || inserts.holdsBackfills ? 'atMost' : 'exact',
     notes: [...gaps, ...remarks],
+    reach: await readReach(logs, tables, request.isListed, inserts.downloads),
     statements: logs.statements,
   };
 }
 
-export async function readPartLog(session: SqlSession, request: InsertsRequest): Promise<PartLogEvidence> {
+export async function readPartLog(session: SqlSession, request: InsertsRequest): Promise<LoggedInserts[]> {
   const tables = await findStorage(session, request.patterns, request.cluster);
   // A Distributed table's rows are on its own cluster, whichever the source names.
   const clusterOf = ({ cluster }: StoredTable): string | undefined => cluster ?? request.cluster;
-  const read: PartLogEvidence[] = [];
+  const read: LoggedInserts[] = [];
   for (const cluster of new Set(tables.map(clusterOf))) {
     const there = tables.filter((table) => clusterOf(table) === cluster);
     read.push(await readTables(await openLogs(session, cluster), there, request));
   }
-  return sumPartLogs(read);
+  return read;
 }
 
 const LEAST_SURE_FIRST: Accuracy[] = ['atLeast', 'atMost'];
 
-export function sumPartLogs(logs: PartLogEvidence[]): PartLogEvidence {
+export function sumPartLogs(logs: LoggedInserts[]): PartLogEvidence {
+  const unread = unreadServers(logs.flatMap(({ reach }) => reach));
+  const leastSure = LEAST_SURE_FIRST.find((doubt) => logs.some(({ accuracy }) => accuracy === doubt));
   return {
     rows: logs.reduce((sum, { rows }) => sum + rows, 0),
     droppedRetryRows: logs.reduce((sum, { droppedRetryRows }) => sum + droppedRetryRows, 0),
     collapsedRows: logs.reduce((sum, { collapsedRows = 0 }) => sum + collapsedRows, 0),
-    accuracy: LEAST_SURE_FIRST.find((doubt) => logs.some(({ accuracy }) => accuracy === doubt)) ?? 'exact',
-    notes: [...new Set(logs.flatMap(({ notes }) => notes))],
+    accuracy: unread ? 'atLeast' : (leastSure ?? 'exact'),
+    notes: [...(unread ? [unread] : []), ...new Set(logs.flatMap(({ notes }) => notes))],
     statements: logs.flatMap(({ statements }) => statements),
   };
 }

@@ -3,10 +3,7 @@ import { counted } from '../../../core/figures.ts';
 import { isoInstant, type Window } from '../../../core/window.ts';
 import { instantLiteral } from '../dialect.ts';
 import { count, exactlyBetween, figures, type Logs, loggedBetween } from './logs.ts';
-import { clustersInFront, readReplicas } from './replicas.ts';
-import { isNamed, isReplicated, type StoredTable, writtenTo } from './storage.ts';
-
-export { clusterName } from './replicas.ts';
+import { isNamed, type StoredTable, writtenTo } from './storage.ts';
 
 export const namePart = (index: number): string => `toInt64OrZero(splitByChar('_', part_name)[${index}])`;
 export const FIRST_BLOCK: string = namePart(2);
@@ -51,17 +48,6 @@ SELECT (${earlier}) = 0 AND (SELECT count() FROM early WHERE spans_window) = 0 A
   return `system.part_log starts after ${isoInstant(from)}, and the table is older: entries have expired, were truncated, or lie in a renamed log (part_log_0) that this user may not read.`;
 }
 
-async function serversOf(logs: Logs, tables: StoredTable[]): Promise<number> {
-  if (tables.some(isReplicated)) {
-    const statement = `SELECT ${figures({ servers: 'max(total_replicas)' })} FROM system.replicas WHERE ${isNamed(tables)}`;
-    const servers = count((await logs.readIfGranted(statement))?.[0], 'servers') || Number.POSITIVE_INFINITY;
-    if (servers > 1) return servers;
-  }
-  const [cluster] = await clustersInFront(logs, tables);
-  if (cluster === undefined) return 1;
-  return (await readReplicas(logs, cluster))?.length ?? Number.POSITIVE_INFINITY;
-}
-
 /** A replica that was removed or rebuilt takes its log with it, but the others logged what they fetched from it. */
 export async function lostLogs(logs: Logs, tables: StoredTable[], { from, to }: Window): Promise<string | undefined> {
   const entries = `SELECT database, table, part_name, rows, event_type = 'DownloadPart' AS is_fetched, ${exactlyBetween(from, to)} AS is_in_window
@@ -72,16 +58,4 @@ FROM ${logs.table('part_log')} WHERE ${loggedBetween(from - FETCH_DELAY_MS, to +
 GROUP BY database, table, part_name, rows HAVING min(is_fetched) AND max(is_in_window))`);
   if (count(lost, 'orphaned') === 0) return undefined;
   return `Replicas fetched ${counted(count(lost, 'orphaned'), 'row')} whose insert no log in the cluster shows: a replica is not in ${logs.cluster}, or has lost its log.`;
-}
-
-/** `listed` servers are read, each by a source of its own; `downloads` are parts that this one fetched from others. */
-export async function unreadServers(
-  logs: Logs,
-  tables: StoredTable[],
-  listed: number,
-  downloads: number,
-): Promise<string | undefined> {
-  if (logs.cluster) return undefined;
-  if (Math.max(await serversOf(logs, tables), downloads > 0 ? 2 : 1) <= listed) return undefined;
-  return "The table is replicated or sharded, and each server logs only the inserts that it took; set the source's cluster to read them all.";
 }
