@@ -45,12 +45,15 @@ export async function planTable(session: SqlSession, request: TableRequest): Pro
   const columns = await describeStage(session, stage, from);
   const relation = stage.table ? await session.inspect?.(stage.table) : undefined;
   const isFinal = role !== 'raw' && relation?.hasFinal;
-  const leading = isFinal && relation.leadingColumn !== stage.time ? relation.leadingColumn : undefined;
+  const hidesFilter = isFinal && (await session.prunesBeforeFinal?.(stage.table ?? ''));
+  const leading =
+    isFinal && (hidesFilter || relation.leadingColumn !== stage.time) ? relation.leadingColumn : undefined;
   const plan: TotalsPlan = {
     dialect,
     from: isFinal ? `${from} FINAL` : from,
     fromUnmerged: from,
     leadingColumn: leading && dialect.quote(leading),
+    hidesFilter,
     inWindow: windowCondition(stage, columns.time, window, dialect),
     time: sql(stage.time),
     keys: stage.key?.map(sql) ?? [],

@@ -172,6 +172,16 @@ test('copies that a Distributed table writes to each replica count once, by the 
   expect(await insertsOf(whole, source())).toMatchObject(COUNTED);
 });
 
+test("under compatibility, FINAL through a Distributed table still sees a version in the next day's partition", async () => {
+  const name = await table('ReplacingMergeTree PARTITION BY toDate(at)');
+  const whole = await front(name, 'ends');
+  await forward(whole, [orders, orders.slice(0, 20).map((order) => ({ ...order, at: '2026-08-15T09:00:00Z' }))]);
+  await settle();
+  const aggregate = { source: 'own', table: whole, time: 'at', key: 'id' };
+  const { stages } = await reconcile({ aggregate }, { sources: { own: source({ user: 'version_23_8' }) } });
+  expect(stages.aggregate.rows).toBe(280);
+});
+
 test('shards that a list of servers, or too narrow a cluster, leaves out are no loss', async () => {
   const name = await table('MergeTree');
   const whole = await front(name, 'ends');

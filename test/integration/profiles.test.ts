@@ -6,7 +6,9 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { connectClickHouse } from '../../lambda/sources/clickhouse/connect.ts';
 import { SYSTEM_GRANTS } from '../../lambda/sources/clickhouse/grants.ts';
 import { GUARDS, overridesFor, READ_PROFILE } from '../../lambda/sources/clickhouse/settings.ts';
+import { insertRows } from '../../local/seed/clickhouse.ts';
 import { makeOrders } from '../../local/seed/orders.ts';
+import { COLUMNS } from '../support/cluster.ts';
 import { ask } from '../support/sources.ts';
 import {
   allStages,
@@ -72,6 +74,31 @@ describe('ClickHouse profiles', () => {
     expect(expected).toMatchObject({ verdict: 'fail', errors: [] });
     expect(expected.stages.map(([, rows]) => rows)).toEqual([100, 100, 107, 107, 97]);
     expect(figures(await reconcile(pipeline, { sources: { clickhouse: as(user) } }))).toEqual(expected);
+  });
+
+  test('FINAL hides a version whose successor is in the next partition, under compatibility too', async () => {
+    const table = uniqueName();
+    await execute(
+      'clickhouse',
+      `CREATE TABLE ${table} ${COLUMNS} ENGINE = ReplacingMergeTree PARTITION BY toDate(at) ORDER BY id`,
+    );
+    await insertRows(clickhouse, table, orders);
+    await insertRows(
+      clickhouse,
+      table,
+      orders.slice(0, 5).map((order) => ({ ...order, at: '2026-08-15T09:00:00Z' })),
+    );
+    const business = await books(orders.slice(5));
+    const aggregate = { source: 'clickhouse', table, time: 'at', key: 'id', amount: 'amount' };
+    const { checks } = await reconcile({ business, aggregate }, { sources: { clickhouse: as('version_23_8') } });
+    expect(checks.deviation).toMatchObject({ verdict: 'pass', value: '0' });
+
+    const profile = (locked) => [
+      { name: 'readonly', value: '2', locked: 0 },
+      { name: 'defer_partition_pruning_after_final', value: '0', locked },
+    ];
+    expect(overridesFor(profile(0))).toEqual({ ...GUARDS, defer_partition_pruning_after_final: '1' });
+    expect(overridesFor(profile(1))).toEqual(GUARDS);
   });
 
   test('a misleading profile changes no value, in any format', async () => {

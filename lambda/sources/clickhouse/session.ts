@@ -2,13 +2,14 @@ import type { ClickHouseSource } from '../../core/config/sources.ts';
 import type { SqlSession } from '../sql/session.ts';
 import { connectClickHouse } from './connect.ts';
 import { dialect, toColumn } from './dialect.ts';
+import { prunesBeforeFinal } from './pruning.ts';
 import { scanClickHouse } from './scan.ts';
 import { sumsRows } from './summing.ts';
 import { inspectTable } from './tables.ts';
 
 export async function openClickHouse(source: ClickHouseSource): Promise<SqlSession> {
   const { query, stream, close } = await connectClickHouse(source);
-  return {
+  const session: SqlSession = {
     dialect,
     setUp: [],
     describe: async (select) => (await query(`DESCRIBE (${select})`)).map(toColumn),
@@ -16,6 +17,8 @@ export async function openClickHouse(source: ClickHouseSource): Promise<SqlSessi
     scan: (sql, columns, sink) => scanClickHouse(stream, sql, columns, sink),
     sumsRows: (stage) => sumsRows(stage, query),
     inspect: (name) => inspectTable(name, query),
+    prunesBeforeFinal: (name) => prunesBeforeFinal(session, name),
     close,
   };
+  return session;
 }

@@ -10,6 +10,8 @@ export interface RowsPlan {
   fromUnmerged: string;
   /** With FINAL, a column that all versions of a row share, and by which the table is indexed. */
   leadingColumn?: string;
+  /** Hides the filter from ClickHouse's indexes, so that it applies only after FINAL. */
+  hidesFilter?: boolean;
   inWindow: string;
   time: string;
   keys: string[];
@@ -50,8 +52,9 @@ function columns(plan: RowsPlan, withKeys: boolean): string[] {
   ]);
 }
 
-export function counts({ inWindow, where, deleted }: RowsPlan): string {
-  return present([inWindow, where, deleted && `NOT (${deleted})`]).join(' AND ');
+export function counts({ inWindow, where, deleted, hidesFilter }: RowsPlan): string {
+  const filter = present([inWindow, where, deleted && `NOT (${deleted})`]).join(' AND ');
+  return hidesFilter ? `identity(${filter})` : filter;
 }
 
 function repeatMarks(plan: RowsPlan, sameRow: string): string {

@@ -60,6 +60,8 @@ export interface SqlSession {
   sumsRows?(stage: { table?: string; query?: string }): Promise<boolean>;
   /** Only for engines whose tables read differently before and after their merges. */
   inspect?(table: string): Promise<Relation>;
+  /** Whether a filter would keep FINAL from seeing a row's versions in other partitions. */
+  prunesBeforeFinal?(table: string): Promise<boolean>;
   close(): Promise<void>;
 }
 
