@@ -76,5 +76,5 @@ export function unreadServers(reaches: Reach[]): string | undefined {
   const unread = reaches.flatMap(({ needed }) => needed).filter(({ servers }) => !servers?.every((it) => read.has(it)));
   if (unread.length === 0) return undefined;
   const titles = [...new Set(unread.map(({ title }) => title))].join(' and ');
-  return `The table is replicated or sharded, each server logs only the inserts that it took, and not all of ${titles} are known to have been read; set the source's cluster to read them all.`;
+  return `The table is replicated or sharded, each server logs only the inserts that it took, and not all of ${titles} are known to have been read; set the source's cluster to one that holds them all.`;
 }

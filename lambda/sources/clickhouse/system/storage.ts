@@ -114,12 +114,15 @@ export function holdsDataOf(logs: Logs, tables: StoredTable[]): string {
   return `(${[here, there, `table_uuid = '${NO_UUID}' AND ${isNamed(tables)}`].filter(Boolean).join(' OR ')})`;
 }
 
+const tablesBeside = (tables: StoredTable[]): string =>
+  `system.tables WHERE database IN ${textList([...new Set(tables.map(({ database }) => database))])}`;
+
+const underFormerName = (logs: Logs, tables: StoredTable[]): string =>
+  `${holdsDataOf(logs, tables)} AND (database, table) NOT IN (SELECT database, name FROM ${tablesBeside(tables)})`;
+
 /** Of part_log's rows, those that were written to the tables' names, or to a name that one of them has given up. */
-export function writtenTo(logs: Logs, tables: StoredTable[]): string {
-  const databases = textList([...new Set(tables.map(({ database }) => database))]);
-  const nameIsGone = `(database, table) NOT IN (SELECT database, name FROM system.tables WHERE database IN ${databases})`;
-  return `(${isNamed(tables)} OR ${holdsDataOf(logs, tables)} AND ${nameIsGone})`;
-}
+export const writtenTo = (logs: Logs, tables: StoredTable[]): string =>
+  `(${isNamed(tables)} OR ${underFormerName(logs, tables)})`;
 
 /**
  * As `writtenTo`, less the copies that a view made for a table before it took over the name: those of inserts that the
@@ -128,8 +131,9 @@ export function writtenTo(logs: Logs, tables: StoredTable[]): string {
 export function writtenOnceTo(logs: Logs, tables: StoredTable[], logged: string): string {
   if (holdsDataOf(logs, tables) === isNamed(tables)) return isNamed(tables);
   const ofEarlierHolder = `FROM ${logs.table('part_log')} PREWHERE ${logged}
-WHERE ${isNamed(tables)} AND NOT ${holdsDataOf(logs, tables)} AND event_type = 'NewPart'`;
+WHERE ${isNamed(tables)} AND event_type = 'NewPart'
+  AND (database, table, table_uuid) NOT IN (SELECT database, name, uuid FROM ${tablesBeside(tables)})`;
   const isCopy = `if(query_id = '', event_time <= (SELECT max(event_time) ${ofEarlierHolder} AND query_id = ''),
   query_id IN (SELECT query_id ${ofEarlierHolder}))`;
-  return `(${writtenTo(logs, tables)} AND (${isNamed(tables)} OR NOT ${isCopy}))`;
+  return `(${isNamed(tables)} OR ${underFormerName(logs, tables)} AND NOT ${isCopy})`;
 }
