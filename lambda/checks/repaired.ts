@@ -23,7 +23,9 @@ export function allowForRepair(
     const check = earlier?.checks[name];
     return check && check.verdict !== 'error' && Number(check.value ?? 1) !== 0;
   });
-  const failedThen = earlier?.checks.ingestion?.repaired || (earlier?.checks.ingestion?.verdict === 'fail' && differed);
+  const { ingestion: then, deviation } = earlier?.checks ?? {};
+  // A producer that sends a lost day again leaves Kafka with rows that the day's inserts lack.
+  const failedThen = then?.repaired || (differed && [then?.verdict, deviation?.verdict].includes('fail'));
   const isShown = Number(ingestion.value ?? 1) > 0 ? !stages.raw?.erased?.rows : checks.deviation !== undefined;
   if (ingestion.verdict !== 'fail' || !failedThen || !agreesNow(checks) || !isShown || stages.kafka?.lag)
     return ingestion;

@@ -22,6 +22,18 @@ const toEntry = ({ from, to }: Window, { rows, tombstones }: KafkaEvidence, part
 
 const shortfall = ({ sent, inserted }: Entry): number => sent - inserted;
 
+/** A day on which nothing was sent or inserted says nothing of a stall around it. */
+const isIdle = ({ sent, inserted }: Entry): boolean => sent === 0 && inserted === 0;
+const balances = (entry: Entry): boolean => !isIdle(entry) && !beyondNoise(shortfall(entry), entry.sent);
+
+/** What a day's report says. Where its count is only a floor, the rows that the sink had not read were owed at least. */
+function recall(day: Window, { stages: { kafka, partLog } }: Report): Entry | undefined {
+  if (!kafka || !partLog) return undefined;
+  const entry = toEntry(day, kafka, partLog);
+  const isCounted = kafka.accuracy === 'exact' || kafka.accuracy === 'estimate';
+  return isCounted ? entry : { ...entry, sent: partLog.rows + (kafka.lag?.windowRows ?? 0) };
+}
+
 /** Whether the sink was found behind in that report, or found to have been. */
 const showsStall = ({ stages }: Report): boolean =>
   Boolean(stages.kafka?.lag?.windowRows || stages.kafka?.late || stages.kafka?.heldBack);
@@ -45,10 +57,11 @@ async function daysBefore(reading: KafkaReading): Promise<Entry[]> {
     const day = dayBeside(reading.window, -back);
     const stored = await storedReportOf(reading, day);
     const stalled = stored !== undefined && showsStall(stored);
+    const recalled = stored && recall(day, stored);
     // A shortfall that was seen while the sink had no lag was a loss, and excuses no surplus.
-    if (stored?.stages.kafka && stored.stages.partLog && !stalled) break;
-    const entry = await measure(reading, day, false);
-    if (!entry || (!stalled && !beyondNoise(shortfall(entry), entry.sent))) break;
+    if (recalled && !stalled && !isIdle(recalled)) break;
+    const entry = (await measure(reading, day, false)) ?? recalled;
+    if (!entry || (!stalled && balances(entry))) break;
     entries.push(entry);
   }
   return entries;
@@ -66,8 +79,8 @@ async function daysAfter(reading: KafkaReading, owed: number): Promise<Entry[]> 
     const rest = { ...day, date: null, to: Math.max(day.to, Date.now()) };
     const entry = await measure(reading, ahead > LONGEST_STALL_DAYS ? rest : day, true);
     // A day that balances ends the catch-up, unless a stall was seen and has yet to be made up.
-    const mayEnd = !stalled || largestRunningSum(entries, -1) > 0;
-    if (!entry || (mayEnd && !beyondNoise(shortfall(entry), entry.sent))) break;
+    const hasBegun = largestRunningSum(entries, -1) > 0;
+    if (!entry || (isIdle(entry) ? hasBegun : (hasBegun || !stalled) && balances(entry))) break;
     entries.push(entry);
   }
   return entries;
@@ -94,7 +107,10 @@ async function lateRows(
 
   const before = await daysBefore(reading);
   const owedBefore = largestRunningSum(before, 1);
-  const after = unexplained > 0 ? await daysAfter(reading, owedBefore + unexplained) : [];
+  const after =
+    unexplained > 0
+      ? await daysAfter({ ...reading, unstored: { window: reading.window, kafka } }, owedBefore + unexplained)
+      : [];
   // A sink that writes a row for each tombstone owed those too.
   const mostOwed = largestRunningSum(
     before.map((day) => ({ ...day, sent: day.sent + (day.tombstones ?? 0) })),

@@ -6,7 +6,7 @@ import type { KafkaSource, Source } from '../core/config/sources.ts';
 import type { KafkaEvidence, Stages } from '../core/report.ts';
 import type { Window } from '../core/window.ts';
 import type { CountRequest } from '../sources/kafka/count.ts';
-import { dayBeside, storedReportOf } from './days-beside.ts';
+import { dayBeside, storedReportOf, storedWeekBefore } from './days-beside.ts';
 import { foundPlain, orEarlierCount, withBackdatedRows } from './kafka-stored.ts';
 import { attempt, type Reading, readStage } from './reading.ts';
 
@@ -15,6 +15,8 @@ export interface KafkaReading extends Reading {
   stage: KafkaStage;
   budget: KafkaStage['budget'];
   consumedOnly?: boolean;
+  /** This run's own count, which no report holds yet, and from which the window after it starts. */
+  unstored?: { window: Window; kafka: KafkaEvidence };
 }
 
 export function kafkaReading(reading: Reading, stage: KafkaStage): KafkaReading {
@@ -27,9 +29,9 @@ async function count(
   method: CountRequest['method'],
   source: Source,
 ): Promise<KafkaEvidence | undefined> {
-  const { pipeline, window, stage, budget, consumedOnly, deadline } = reading;
+  const { pipeline, window, stage, budget, consumedOnly, unstored, deadline } = reading;
   const storedOf = async (day: Window): Promise<KafkaEvidence | undefined> =>
-    (await storedReportOf(reading, day))?.stages.kafka;
+    day.to === unstored?.window.to ? unstored.kafka : (await storedReportOf(reading, day))?.stages.kafka;
   const [{ countRows }, previous, own] = await Promise.all([
     import('../sources/kafka/count.ts'),
     storedOf(dayBeside(window, -1)),
@@ -39,7 +41,8 @@ async function count(
   // Where the table is filtered, the topic may hold other events of the same key.
   const keysAreRewritten = Boolean(raw?.version ?? business?.version ?? raw?.where ?? raw?.query);
   const stored = { previous: previous?.offsets ?? [], own: own?.offsets ?? [] };
-  const wasPlain = foundPlain(own, previous);
+  const week = previous?.rows === 0 ? await storedWeekBefore(reading) : [];
+  const wasPlain = foundPlain(own, previous, ...week.map(({ stages }) => stages.kafka));
   const request = { stage, window, stored, wasPlain, method, budget, keysAreRewritten, consumedOnly };
   const live = await countRows(source as KafkaSource, request, deadline);
   return live && withBackdatedRows(orEarlierCount(live, own, stage), previous, own);

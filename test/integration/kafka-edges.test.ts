@@ -1,17 +1,16 @@
 // Days whose rows are not where the offsets at midnight suggest.
 import { expect, test } from 'vitest';
 import { insertRows } from '../../local/seed/clickhouse.ts';
-import { produce, toMessage, withProducer } from '../../local/seed/kafka.ts';
+import { toMessage, withProducer } from '../../local/seed/kafka.ts';
 import {
   addPartition,
   causeIds,
   commit,
-  dateAt,
   dayAt,
   deleteBefore,
   inserted,
   ordersOn,
-  sinkTable,
+  pipelineOf,
   topicWith,
   transact,
 } from '../support/topics.ts';
@@ -29,14 +28,6 @@ import {
   verdicts,
   warehouse,
 } from '../support/world.ts';
-
-async function pipelineOf(messages, settings = {}) {
-  const topic = { ...(await topicWith(messages)), group: uniqueName(), ...settings };
-  const [sink, reports] = [await sinkTable(), scratchFolder()];
-  const run = (day, more) =>
-    reconcile({ kafka: topic, partLog: sink.partLog, ...more }, { reports }, { date: dateAt(day) });
-  return { topic, sink, run, send: (rows) => produce(kafka, topic.topics[0], rows.map(toMessage)) };
-}
 
 const [first, second] = [ordersOn(0, 1000), ordersOn(1, 1000)];
 const asLines = (rows, lines) => rows.map((row) => ({ ...toMessage(row), value: 'x\n'.repeat(lines) }));

@@ -4,7 +4,17 @@ import { withCluster } from '../../lambda/sources/kafka/connect.ts';
 import { insertRows } from '../../local/seed/clickhouse.ts';
 import { createTopic, produce, toMessage, withAdmin, withProducer } from '../../local/seed/kafka.ts';
 import { makeOrders } from '../../local/seed/orders.ts';
-import { clickhouse, DAY, kafka, partLogOf, servers, uniqueName, warehouse } from './world.ts';
+import {
+  clickhouse,
+  DAY,
+  kafka,
+  partLogOf,
+  reconcile,
+  scratchFolder,
+  servers,
+  uniqueName,
+  warehouse,
+} from './world.ts';
 
 export const dayAt = (days) => ({ from: DAY.from + days * 86_400_000, to: DAY.to + days * 86_400_000 });
 export const dateAt = (days) => new Date(dayAt(days).from).toISOString().slice(0, 10);
@@ -86,6 +96,15 @@ export async function inserted(count, days = 0) {
   const sink = await sinkTable();
   await sink.write(days, ordersOn(days, count));
   return sink.partLog;
+}
+
+/** A topic, its sink, and a store that keeps each run's report for the next. */
+export async function pipelineOf(messages, settings = {}, topicOptions = {}) {
+  const topic = { ...(await topicWith(messages, topicOptions)), group: uniqueName(), ...settings };
+  const [sink, reports] = [await sinkTable(), scratchFolder()];
+  const run = (day, more) =>
+    reconcile({ kafka: topic, partLog: sink.partLog, ...more }, { reports }, { date: dateAt(day) });
+  return { topic, sink, run, send: (rows) => produce(kafka, topic.topics[0], rows.map(toMessage)) };
 }
 
 export const causeIds = ({ causes }) => causes.map(({ id }) => id);

@@ -62,6 +62,7 @@ export function readLag(
       const span = Number(end) - Number(start);
       // A consumer commits the offset after its last record, and so stays one short of a closing marker.
       const waiting = Number(end) - next > 1 || high - next > 1 ? Math.min(Math.max(Number(end) - next, 0), span) : 0;
+      const hasExpired = commit >= 0 && low - commit > 1;
       const stuck = blockedOf({ topic, partition });
       return {
         topic,
@@ -71,8 +72,8 @@ export function readLag(
         waiting,
         blocked: stuck ? Math.max(stuck.to - Math.max(stuck.from, next), 0) : 0,
         backlog: Math.max((stuck?.logEnd ?? high) - next, 0),
-        expiredHere: commit < 0 ? 0 : Math.max(Math.min(low, Number(end)) - Math.max(commit, Number(start)), 0),
-        expired: commit < 0 ? 0 : Math.max(low - commit, 0),
+        expiredHere: hasExpired ? Math.max(Math.min(low, Number(end)) - Math.max(commit, Number(start)), 0) : 0,
+        expired: hasExpired ? low - commit : 0,
       };
     });
     const total = (figure: 'span' | 'waiting' | 'blocked' | 'backlog' | 'expired' | 'expiredHere'): number =>

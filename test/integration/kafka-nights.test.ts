@@ -1,0 +1,80 @@
+// What one night's run must carry over from the nights before it.
+import { expect, test } from 'vitest';
+import { toMessage } from '../../local/seed/kafka.ts';
+import { causeIds, commit, deleteBefore, ordersOn, pipelineOf, transact } from '../support/topics.ts';
+import { books } from '../support/world.ts';
+
+const [first, second] = [ordersOn(0, 1000), ordersOn(1, 1000)];
+const KEEPS_A_YEAR = { 'retention.ms': String(365 * 86_400_000) };
+
+test('a stall over midnight that has cleared by the run is no loss, beside a partition that retention has emptied', async () => {
+  const on = (partition, rows) => rows.map((row) => ({ ...toMessage(row), partition }));
+  const messages = [...on(1, ordersOn(-9, 5)), ...on(0, [...first, ...second.slice(0, 80)])];
+  const { topic, sink, run } = await pipelineOf(messages, {}, { partitions: 2, settings: KEEPS_A_YEAR });
+  await deleteBefore(topic, -1, 1);
+  await commit(topic);
+  await run(-1);
+  await sink.write(0, first.slice(0, 920));
+  await sink.write(1, [...first.slice(920), ...second.slice(0, 80)]);
+  expect(await run(0)).toMatchObject({ verdict: 'warn', stages: { kafka: { late: { insertedLater: 80 } } } });
+});
+
+test('the catch-up of a stall that lasted over an empty day is no replay', async () => {
+  const third = ordersOn(2, 1000);
+  const { topic, sink, run } = await pipelineOf([...first, ...third].map(toMessage));
+  await sink.write(0, first.slice(0, 600));
+  await commit(topic, 600);
+  for (const day of [0, 1]) await run(day, { allowEmpty: true });
+  await sink.write(2, [...first.slice(600), ...third]);
+  await commit(topic);
+  expect(await run(2)).toMatchObject({ verdict: 'warn', stages: { kafka: { late: { carriedIn: 400 } } } });
+});
+
+test('a stalled day that was only a floor, and is gone, owes what its sink had not read', async () => {
+  const { topic, sink, run } = await pipelineOf([...first, ...second].map(toMessage));
+  await deleteBefore(topic, 500);
+  await sink.write(0, first.slice(0, 600));
+  await commit(topic, 600);
+  expect((await run(0)).stages.kafka).toMatchObject({ accuracy: 'atLeast', lag: { windowRows: 400 } });
+  await sink.write(1, [...first.slice(600), ...second]);
+  await commit(topic);
+  await deleteBefore(topic, 1500);
+  expect(await run(1)).toMatchObject({ verdict: 'warn', stages: { kafka: { late: { carriedIn: 400 } } } });
+});
+
+test('a day that its producer has sent again is mended, and the sink is not blamed', async () => {
+  const { sink, run, send } = await pipelineOf(first.slice(0, 900).map(toMessage), { group: undefined });
+  const tables = { business: await books(first), aggregate: sink.table };
+  await sink.write(0, first.slice(0, 900));
+  expect(causeIds(await run(0, tables))).toEqual(['producer-loss']);
+  await send(first.slice(900));
+  await sink.write(1, first.slice(900));
+  expect(await run(0, tables)).toMatchObject({
+    verdict: 'warn',
+    causes: [],
+    checks: { ingestion: { repaired: true } },
+  });
+});
+
+test('a closing marker that retention has deleted is no unread row', async () => {
+  const { topic, sink, run } = await pipelineOf([], {}, { settings: KEEPS_A_YEAR });
+  await run(-1);
+  await transact(topic, [[first.slice(0, 50), 'commit']]);
+  await sink.write(0, first.slice(0, 50));
+  await commit(topic, 50);
+  await deleteBefore(topic, -1);
+  expect(await run(0)).toMatchObject({ verdict: 'warn', causes: [], stages: { kafka: { messages: 51 } } });
+});
+
+test('an empty day does not make a topic that is deleted before each run forget that it is plain', async () => {
+  const { topic, sink, run, send } = await pipelineOf(
+    first.map(toMessage),
+    { group: undefined },
+    { settings: KEEPS_A_YEAR },
+  );
+  for (const day of [0, 1]) await run(day);
+  await send(ordersOn(2, 1000));
+  await sink.write(2, ordersOn(2, 500));
+  await deleteBefore(topic, -1);
+  expect((await run(2)).checks.ingestion).toMatchObject({ verdict: 'fail', value: '-0.5' });
+});
