@@ -54,7 +54,7 @@ function judge(raw: TableEvidence, business: TableEvidence | undefined, pipeline
 
   const surplus = raw.rows - base;
   const excess = Math.max(surplus, raw.repeatedRows ?? surplus);
-  const summed = summedRepeats(raw, keys, pipeline);
+  const summed = summedRepeats(raw, business, keys, pipeline);
   const erased = erasedRepeats(raw, summed);
   // part_log knows no `where`, so erased rows are set against all the rows of their partitions: the two ratios add up.
   const erasedBase = base + (raw.erased?.filteredRows ?? 0);

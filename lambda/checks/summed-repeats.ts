@@ -1,6 +1,7 @@
-// A Summing table drops rows of zero on insert, as well as repeats. Only the comparison of keys tells them apart.
+// A Summing table drops rows of zero on insert, as well as repeats. Only the books tell them apart.
+import Big from 'big.js';
 import type { Pipeline } from '../core/config/pipeline.ts';
-import type { Report, TableEvidence } from '../core/report.ts';
+import { amountIn, currenciesOf, type Report, type TableEvidence } from '../core/report.ts';
 
 export type KeyEvidence = Pick<Report, 'bridge' | 'comparison'>;
 
@@ -16,12 +17,32 @@ function comparesRawAmounts({ comparison }: KeyEvidence, { business, raw, aggreg
   return comparison.against === 'raw' || (raw?.source === aggregate?.source && raw?.table === aggregate?.table);
 }
 
+/** A row of zero leaves its key missing and the total as it was; a repeat does the opposite. */
+function byTotals(dropped: number, raw: TableEvidence, business: TableEvidence | undefined): SummedRepeats {
+  if (!business) return { rows: 0, isOpen: true };
+  const missingKeys = Math.max(business.rows - (raw.rows - (raw.repeatedRows ?? 0)), 0);
+  const gaps = currenciesOf([raw, business]).map((currency) =>
+    Big(amountIn(raw.amounts, currency))
+      .abs()
+      .cmp(Big(amountIn(business.amounts, currency)).abs()),
+  );
+  if (missingKeys === dropped && gaps.every((gap) => gap === 0)) return { rows: 0, isOpen: false };
+  const mayBeZeros = raw.erased?.filteredRows || (gaps.length > 0 && !gaps.includes(1));
+  const rows = mayBeZeros ? 0 : Math.max(dropped - missingKeys, 0);
+  return { rows, isOpen: rows < dropped };
+}
+
 /** A repeat leaves its key worth a multiple of the books' amount; a row of zero leaves no trace. */
-export function summedRepeats(raw: TableEvidence, keys: KeyEvidence, pipeline: Pipeline): SummedRepeats {
+export function summedRepeats(
+  raw: TableEvidence,
+  business: TableEvidence | undefined,
+  keys: KeyEvidence,
+  pipeline: Pipeline,
+): SummedRepeats {
   const { erased, repeatedRows = 0 } = raw;
   const dropped = erased?.zeroOrRepeatedRows ?? 0;
   if (!erased || dropped === 0) return { rows: 0, isOpen: false };
-  if (!comparesRawAmounts(keys, pipeline)) return { rows: 0, isOpen: true };
+  if (!comparesRawAmounts(keys, pipeline)) return byTotals(dropped, raw, business);
 
   const copies = (keys.comparison?.multiples ?? []).reduce((sum, it) => sum + (it.multiple - 1) * it.keys, 0);
   const rows = Math.min(Math.max(copies - repeatedRows - erased.rows, 0), dropped);

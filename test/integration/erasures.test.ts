@@ -88,6 +88,23 @@ describe('rows that a Summing table dropped on insert', () => {
     });
   });
 
+  test('are told apart by the totals when keys and amounts are not compared', async () => {
+    const withZeros = worth((index) => (index % 10 ? '50.00' : '0.00'));
+    const keyless = { ...(await books(withZeros)), key: undefined };
+    const healthy = await reconcile({ business: keyless, raw: await merged(SUMMING, [withZeros]) });
+    expect(healthy.checks.duplicates.verdict).toBe('pass');
+    const raw = { ...(await merged(SUMMING, [[...orders, ...orders.slice(0, 80)]])), amount: undefined };
+    const { checks } = await reconcile({ business: { ...business, amount: undefined }, raw });
+    expect(checks.duplicates).toMatchObject({ verdict: 'fail', value: '0.08' });
+  });
+
+  test('are seen in an insert that crosses midnight', async () => {
+    const engine = "SummingMergeTree(amount) PARTITION BY toDate(at, 'UTC') ORDER BY id";
+    const raw = await merged(engine, [[yesterday[0], ...orders, ...orders.slice(0, 80)]]);
+    expect((await reconcile({ business, raw })).checks.duplicates).toMatchObject({ verdict: 'fail', value: '0.08' });
+    expect((await reconcile({ raw })).checks.duplicates).toMatchObject({ verdict: 'warn', undecided: true });
+  });
+
   test('are undecided when a key that differs could hold them', async () => {
     expect(await against(orders, [...orders, { ...orders[0], amount: '1.00' }])).toMatchObject({
       verdict: 'warn',
@@ -233,8 +250,14 @@ test('without the logs, the check warns and says what it cannot see, but still c
   });
 });
 
-test('a table that gives only an upper bound passes with its logs, and warns without query_log', async () => {
-  const raw = await merged('ReplacingMergeTree ORDER BY id TTL toDate(at) + INTERVAL 50 YEAR', [orders]);
+test('a table that gives only an upper bound passes though an insert is not logged, and warns without query_log', async () => {
+  const raw = await merged('ReplacingMergeTree ORDER BY id TTL toDate(at) + INTERVAL 50 YEAR', [orders.slice(10)]);
+  const unlogged = {
+    format: 'JSONEachRow',
+    clickhouse_settings: { log_queries: 0, date_time_input_format: 'best_effort' },
+  };
+  await clickhouse.insert({ table: raw.table, values: orders.slice(0, 10), ...unlogged });
+  await merge(raw);
   expect(await judged(raw)).toMatchObject({ verdict: 'pass', erased: { meaning: 'upperBound' } });
   expect(await judged(raw, asUser('no_query_log'))).toMatchObject({
     verdict: 'warn',

@@ -105,10 +105,10 @@ export async function readErasures(session: SqlSession, request: ErasuresRequest
     (history.deletes ? 'rows were deleted' : undefined);
   if (excuse) {
     const rows = ledger.erased + collapsed + (sends?.straddling ?? 0);
-    // A figure that lacks some inserts bounds nothing.
     const unseen = blindSpots(history, snapshot, true);
-    if (unseen.length > 0) return unknown(...unseen);
-    return { meaning: 'upperBound', rows, notes: [`They need not be repeats: ${excuse}.`], statements };
+    // A log that cannot be read is missing evidence. One that lacks some inserts, such as the last seconds', is usual.
+    if (!sends || ledger.fetched > 0) return unknown(...unseen);
+    return { meaning: 'upperBound', rows, notes: [`They need not be repeats: ${excuse}.`, ...unseen], statements };
   }
 
   if (history.deletes === undefined && ledger.erased > 0) {
@@ -123,7 +123,7 @@ export async function readErasures(session: SqlSession, request: ErasuresRequest
   return {
     meaning: 'repeats',
     rows: Math.max(ledger.erased - countedAlready, 0) + (dropsZeros ? 0 : collapsed),
-    ...(dropsZeros && { zeroOrRepeatedRows: collapsed }),
+    ...(dropsZeros && { zeroOrRepeatedRows: collapsed + (sends?.straddling ?? 0) }),
     filteredRows: snapshot.rows - snapshot.matchingRows,
     notes: blindSpots(history, snapshot, dropsZeros),
     statements,
