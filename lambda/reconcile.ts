@@ -6,6 +6,7 @@ import { checkIngestion } from './checks/ingestion.ts';
 import { allowForRefill, allowForRepair } from './checks/repaired.ts';
 import { checkTopicRepeats, withTopicRepeats } from './checks/topic-repeats.ts';
 import { judgesRawRows, type Pipeline, unmetNeeds } from './core/config/pipeline.ts';
+import type { Evidence } from './core/evidence.ts';
 import {
   CHECK_NAMES,
   type Check,
@@ -18,15 +19,15 @@ import {
 import { isoInstant, type Window } from './core/window.ts';
 import { storedReportOf, storedWeekBefore } from './gather/days-beside.ts';
 import type { GatherContext, Reading } from './gather/reading.ts';
-import { type Gathered, gather } from './gather.ts';
+import { gather } from './gather.ts';
 
-async function judge(reading: Reading, { stages, compared }: Gathered): Promise<Pick<Report, 'checks' | 'skipped'>> {
-  const { pipeline, errors, window } = reading;
+function judge(evidence: Evidence): Pick<Report, 'checks' | 'skipped'> {
+  const { pipeline, stages, errors, earlier } = evidence;
   const judges: Record<CheckName, () => Check> = {
-    deviation: () => checkDeviation(stages, errors, pipeline, compared),
+    deviation: () => checkDeviation(stages, errors, pipeline, evidence),
     duplicates: () =>
       judgesRawRows(pipeline)
-        ? withTopicRepeats(checkDuplicates(stages, errors, pipeline, compared), stages, pipeline)
+        ? withTopicRepeats(checkDuplicates(stages, errors, pipeline, evidence), stages, pipeline)
         : checkTopicRepeats(stages, errors, pipeline),
     ingestion: () => checkIngestion(stages, errors, pipeline),
   };
@@ -38,14 +39,28 @@ async function judge(reading: Reading, { stages, compared }: Gathered): Promise<
     if (reason) skipped.push({ check, reason });
     else checks[check] = judges[check]();
   }
-  if (checks.ingestion?.verdict === 'fail') {
-    checks.ingestion = allowForRepair(checks.ingestion, checks, stages, await storedReportOf(reading, window));
-  }
-  if (checks.ingestion?.verdict === 'fail') {
-    checks.ingestion = allowForRefill(checks.ingestion, checks, stages, await storedWeekBefore(reading));
+  if (checks.ingestion && earlier) {
+    checks.ingestion = allowForRepair(checks.ingestion, checks, stages, earlier.own);
+    checks.ingestion = allowForRefill(checks.ingestion, checks, stages, earlier.week);
     checks.ingestion = allowForDeletedOffsets(checks.ingestion, checks, stages);
   }
   return { checks, skipped };
+}
+
+export function decide(evidence: Evidence): Pick<Report, 'verdict' | 'checks' | 'skipped' | 'diagnosis' | 'causes'> {
+  const { errors, investigation } = evidence;
+  const { checks, skipped } = judge(evidence);
+  return {
+    // A configured stage that no check needs is still an error when it cannot be read.
+    verdict: worstVerdict([
+      errors.length > 0 ? 'error' : 'pass',
+      investigation.signals?.some(({ status }) => status === 'warn') ? 'warn' : 'pass',
+      ...Object.values(checks).map(({ verdict }) => verdict),
+    ]),
+    checks,
+    skipped,
+    ...diagnose({ ...evidence, checks, ...investigation }),
+  };
 }
 
 export async function reconcile(
@@ -60,18 +75,17 @@ export async function reconcile(
   const { stages, investigation } = gathered;
   const { differences, ...compared } = gathered.compared;
   const errors = reading.errors.sort((a, b) => STAGE_NAMES.indexOf(a.stage) - STAGE_NAMES.indexOf(b.stage));
-  const { checks, skipped } = await judge(reading, gathered);
+  const evidence: Evidence = { pipeline, stages, errors, ...compared, investigation };
+  if (decide(evidence).checks.ingestion?.verdict === 'fail')
+    evidence.earlier = { own: await storedReportOf(reading, window), week: await storedWeekBefore(reading) };
+  context.onEvidence?.(evidence);
+  const { verdict, checks, skipped, ...diagnosed } = decide(evidence);
 
   const report: Report = {
     schemaVersion: 1,
     pipeline: pipeline.name,
     date: window.date,
-    // A configured stage that no check needs is still an error when it cannot be read.
-    verdict: worstVerdict([
-      errors.length > 0 ? 'error' : 'pass',
-      investigation.signals?.some(({ status }) => status === 'warn') ? 'warn' : 'pass',
-      ...Object.values(checks).map(({ verdict }) => verdict),
-    ]),
+    verdict,
     ...stamp,
     generatedAt: isoInstant(Date.now()),
     window: { from: isoInstant(window.from), to: isoInstant(window.to), timezone: window.timezone },
@@ -81,7 +95,7 @@ export async function reconcile(
     errors,
     notes: window.to > startedAt ? ['The window had not ended when it was read, so its figures may still change.'] : [],
     ...compared,
-    ...diagnose({ pipeline, stages, errors, checks, ...compared, ...investigation }),
+    ...diagnosed,
     ...investigation,
   };
   return { report, differences };

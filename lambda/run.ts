@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { Evidence } from './core/evidence.ts';
 import { blockersOf, isOwnResult, type Outcome, type Task } from './core/outcome.ts';
 import { needsPage, type StageName, type Stages, worstVerdict } from './core/report.ts';
 import { type Job, type JobOptions, openJob } from './job.ts';
@@ -16,6 +17,8 @@ export interface Progress {
   started?(task: Task): void;
   /** The evidence is undefined when the stage could not be read. */
   stageRead?(task: Task, stage: StageName, evidence: Stages[StageName]): void;
+  /** All that the verdict rests on. */
+  gathered?(evidence: Evidence): void;
   /** The report is stored; pages come later. */
   finished?(task: Task, outcome: Outcome): void;
   ended?(outcomes: Outcome[]): void;
@@ -73,7 +76,7 @@ export async function run(options: RunOptions): Promise<Outcome[]> {
     progress?.started?.(task);
     const onStage = (stage: StageName, evidence: Stages[StageName]): void =>
       progress?.stageRead?.(task, stage, evidence);
-    const outcome = await runTask(job, task, { deadline, onStage });
+    const outcome = await runTask(job, task, { deadline, onStage, onEvidence: progress?.gathered });
     finished.set(task, outcome);
     progress?.finished?.(task, outcome);
     const isOwn = task.reason === 'lastNight' || task.reason === 'requested';

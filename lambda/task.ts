@@ -79,14 +79,14 @@ export async function storeResult(job: Job, { reason }: Task, reconciled: Reconc
 export async function runTask(
   job: Job,
   task: Task,
-  { deadline, onStage }: Pick<GatherContext, 'deadline' | 'onStage'>,
+  { deadline, onStage, onEvidence }: Pick<GatherContext, 'deadline' | 'onStage' | 'onEvidence'>,
 ): Promise<Outcome> {
   const startedAt = performance.now();
   const { config, credentials, store } = job;
   const pipeline = config.pipelines.find(({ name }) => name === task.pipeline) as Pipeline;
   const storedReport = (date: string): Promise<Report | undefined> =>
     readReport(store, pipeline.name, date).catch(() => undefined);
-  const context = { sources: config.sources, credentials, deadline, onStage, storedReport };
+  const context = { sources: config.sources, credentials, deadline, onStage, onEvidence, storedReport };
 
   const ended = new AbortController();
   const overdue = async (): Promise<never> => {

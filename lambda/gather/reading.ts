@@ -1,6 +1,7 @@
 import type { Pipeline } from '../core/config/pipeline.ts';
 import type { Source } from '../core/config/sources.ts';
 import { describeError, isUnreachable, UnreachableError } from '../core/errors.ts';
+import type { Evidence } from '../core/evidence.ts';
 import type { Report, StageError, StageName, Stages } from '../core/report.ts';
 import type { Window } from '../core/window.ts';
 import type { Credentials } from '../sources/credentials.ts';
@@ -13,6 +14,7 @@ export interface GatherContext {
   /** Aborts when reading must stop, so that there is time left to store and page. */
   deadline: AbortSignal;
   onStage(stage: StageName, evidence: Stages[StageName]): void;
+  onEvidence?(evidence: Evidence): void;
   /** The pipeline's latest stored report of a day; undefined when there is none, or it cannot be read. */
   storedReport(date: string): Promise<Report | undefined>;
 }
@@ -24,8 +26,8 @@ export interface Reading extends GatherContext {
   errors: StageError[];
 }
 
-export type Attempt<Evidence> =
-  | { evidence: Evidence; failure?: never; unreachable?: never }
+export type Attempt<Answer> =
+  | { evidence: Answer; failure?: never; unreachable?: never }
   /** `unreachable`: the source is down or refuses the login. */
   | { evidence?: never; failure: string; unreachable?: boolean };
 
@@ -33,13 +35,13 @@ export type Attempt<Evidence> =
  * Reads from the named source before the deadline, and never throws. After a passing fault, `read` is called again.
  * When it returns, the statements that the deadline cut short have been cancelled.
  */
-export async function attempt<Evidence>(
+export async function attempt<Answer>(
   { sources, credentials, deadline }: Pick<GatherContext, 'sources' | 'credentials' | 'deadline'>,
   name: string,
-  read: (source: Source) => Promise<Evidence>,
-): Promise<Attempt<Evidence>> {
+  read: (source: Source) => Promise<Answer>,
+): Promise<Attempt<Answer>> {
   const source = sources[name] as Source;
-  const resolveAndRead = async (): Promise<Evidence> => {
+  const resolveAndRead = async (): Promise<Answer> => {
     const resolved = await credentials.resolve(source).catch((cause) => {
       throw new UnreachableError('', { cause });
     });
@@ -55,12 +57,12 @@ export async function attempt<Evidence>(
 }
 
 /** A stage that cannot be read becomes an error, and stops no other. */
-export async function readStage<Evidence>(
+export async function readStage<Answer>(
   reading: Reading,
   stage: StageName,
   name: string,
-  read: (source: Source) => Promise<Evidence>,
-): Promise<Evidence | undefined> {
+  read: (source: Source) => Promise<Answer>,
+): Promise<Answer | undefined> {
   const { evidence, failure, unreachable } = await attempt(reading, name, read);
   if (failure !== undefined)
     reading.errors.push({ stage, source: name, message: failure, ...(unreachable && { unreachable }) });

@@ -4,6 +4,7 @@ import { parseConfig } from '../../lambda/core/config/parse.ts';
 import { chooseWindows } from '../../lambda/core/window.ts';
 import { reconcile } from '../../lambda/reconcile.ts';
 import { createCredentials } from '../../lambda/sources/credentials.ts';
+import { record } from './recordings.ts';
 import { createTable, DATE, execute, INSTANT, NOON, nullable, SOURCES } from './world.ts';
 
 export const LINES = ['timing', 'missing', 'extra', 'duplicated', 'changed', 'unexplained'];
@@ -33,6 +34,7 @@ export async function compare(pipeline, { sources, date = DATE, deadline, onStag
       credentials: createCredentials({}, '.'),
       deadline: deadline ?? new AbortController().signal,
       onStage,
+      onEvidence: record,
       storedReport: async () => undefined,
     },
   );

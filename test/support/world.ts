@@ -12,6 +12,7 @@ import { CLICKHOUSE_PASSWORD, connectClickHouse } from '../../local/servers/clic
 import { connectKafka } from '../../local/servers/kafka.ts';
 import { connectMysql, MYSQL_PASSWORD } from '../../local/servers/mysql.ts';
 import { connectPostgres, POSTGRES_PASSWORD } from '../../local/servers/postgres.ts';
+import { record } from './recordings.ts';
 
 export const servers = inject('servers');
 export const clickhouse = connectClickHouse(servers.clickhouse);
@@ -119,6 +120,7 @@ export async function runPipeline(pipeline, config = {}, options = { date: DATE 
     scheduledAt: 0,
     variables: {},
     page: false,
+    progress: { gathered: record },
     ...options,
   });
   return outcome;
