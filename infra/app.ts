@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { App } from 'aws-cdk-lib';
-import { ConfigError } from '../lambda/core/errors.ts';
+import { ConfigError } from '../lambda/model/errors.ts';
 import { readOptions } from './options-file.ts';
 import { createStack } from './stack.ts';
 

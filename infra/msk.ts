@@ -1,6 +1,6 @@
 import { Fn } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
-import type { Config } from '../lambda/core/config/parse.ts';
+import type { Config } from '../lambda/config/parse.ts';
 
 // The CDK splits a policy that outgrows IAM's limit between statements, never within one.
 const ARNS_PER_STATEMENT = 12;

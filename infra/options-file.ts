@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import * as z from 'zod';
-import { readConfigFile } from '../lambda/config-file.ts';
-import { refusal, toProblems } from '../lambda/core/config/problems.ts';
-import { wholeNumber } from '../lambda/core/config/quantities.ts';
-import { flag, listOf, matching, oneOf, section, text } from '../lambda/core/config/values.ts';
-import { readYaml } from '../lambda/core/config/yaml.ts';
-import { ConfigError } from '../lambda/core/errors.ts';
+import { readConfigFile } from '../lambda/config/file.ts';
+import { refusal, toProblems } from '../lambda/config/problems.ts';
+import { wholeNumber } from '../lambda/config/quantities.ts';
+import { flag, listOf, matching, oneOf, section, text } from '../lambda/config/values.ts';
+import { readYaml } from '../lambda/config/yaml.ts';
+import { ConfigError } from '../lambda/model/errors.ts';
 
 const LOG_DAYS = Object.values(RetentionDays).filter((days) => typeof days === 'number' && days <= 3653);
 

@@ -1,6 +1,6 @@
 import { Token } from 'aws-cdk-lib';
-import type { Config } from '../lambda/core/config/parse.ts';
-import { ConfigError } from '../lambda/core/errors.ts';
+import type { Config } from '../lambda/config/parse.ts';
+import { ConfigError } from '../lambda/model/errors.ts';
 import { iamSourceNames } from './msk.ts';
 import type { TieoutProps } from './props.ts';
 

@@ -1,9 +1,9 @@
 import { Annotations, ArnFormat, Stack } from 'aws-cdk-lib';
 import { PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
-import type { Config } from '../lambda/core/config/parse.ts';
-import { passwordInUrl, placeholdersIn, withoutPlaceholders } from '../lambda/core/config/placeholders.ts';
-import type { Problem } from '../lambda/core/config/problems.ts';
-import type { Source } from '../lambda/core/config/sources.ts';
+import type { Config } from '../lambda/config/parse.ts';
+import { passwordInUrl, placeholdersIn, withoutPlaceholders } from '../lambda/config/placeholders.ts';
+import type { Problem } from '../lambda/config/problems.ts';
+import type { Source } from '../lambda/config/sources.ts';
 import type { TieoutProps } from './props.ts';
 
 export const FROM_SECRETS_MANAGER = '${secret:NAME} or ${secret:NAME#FIELD}, read from Secrets Manager';

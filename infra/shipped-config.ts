@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isAlias, isScalar, visit } from 'yaml';
-import { readConfigFile } from '../lambda/config-file.ts';
-import { type Config, parseConfig } from '../lambda/core/config/parse.ts';
-import { placeholdersIn, withoutPlaceholders } from '../lambda/core/config/placeholders.ts';
-import type { Problem } from '../lambda/core/config/problems.ts';
-import { readYaml } from '../lambda/core/config/yaml.ts';
-import { ConfigError, describeError } from '../lambda/core/errors.ts';
+import { readConfigFile } from '../lambda/config/file.ts';
+import { type Config, parseConfig } from '../lambda/config/parse.ts';
+import { placeholdersIn, withoutPlaceholders } from '../lambda/config/placeholders.ts';
+import type { Problem } from '../lambda/config/problems.ts';
+import { readYaml } from '../lambda/config/yaml.ts';
+import { ConfigError, describeError } from '../lambda/model/errors.ts';
 import { FROM_SECRETS_MANAGER, writtenSecrets } from './secrets.ts';
 
 export interface ShippedConfig {

@@ -4,7 +4,7 @@ import manifest from '../package.json' with { type: 'json' };
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addInitCommand } from './commands/init.ts';
 import { addRunCommands } from './commands/run.ts';
-import { ConfigError, describeError } from './core/errors.ts';
+import { ConfigError, describeError } from './model/errors.ts';
 
 /** Commander quotes the argument that it refuses, which may hold a password. */
 function withoutSecrets(message: string): string {

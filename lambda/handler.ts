@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { ConfigError, describeError } from './core/errors.ts';
-import type { Outcome } from './core/outcome.ts';
-import { type Report, type Verdict, worstVerdict } from './core/report.ts';
-import { parseInstant } from './core/window.ts';
-import { splitTime } from './deadlines.ts';
-import { type JobOptions, openJob } from './job.ts';
-import { run } from './run.ts';
-import { finishStep, itemStep, planStep } from './steps.ts';
-import { openTelemetry, type Telemetry } from './telemetry.ts';
+import { ConfigError, describeError } from './model/errors.ts';
+import type { Outcome } from './model/outcome.ts';
+import { type Report, type Verdict, worstVerdict } from './model/report.ts';
+import { parseInstant } from './model/window.ts';
+import { splitTime } from './run/deadlines.ts';
+import { type JobOptions, openJob } from './run/job.ts';
+import { run } from './run/run.ts';
+import { finishStep, itemStep, planStep } from './run/steps.ts';
+import { openTelemetry, type Telemetry } from './run/telemetry.ts';
 
 interface LambdaContext {
   awsRequestId?: string;

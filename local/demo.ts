@@ -2,9 +2,9 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { chooseWindows, type Window } from '../lambda/core/window.ts';
-import { run } from '../lambda/run.ts';
-import { terminalProgress } from '../lambda/terminal.ts';
+import { terminalProgress } from '../lambda/commands/terminal.ts';
+import { chooseWindows, type Window } from '../lambda/model/window.ts';
+import { run } from '../lambda/run/run.ts';
 import { localFolder, MissingPrerequisite } from './install/folder.ts';
 import { backdatePartLog, createOrderTable, insertRows } from './seed/clickhouse.ts';
 import { consumeRows, createTopic, produceRows } from './seed/kafka.ts';

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { WindowChoice } from '../core/window.ts';
-import { splitTime } from '../deadlines.ts';
-import { exitStatus, run } from '../run.ts';
-import { terminalProgress } from '../terminal.ts';
+import type { WindowChoice } from '../model/window.ts';
+import { splitTime } from '../run/deadlines.ts';
+import { exitStatus, run } from '../run/run.ts';
+import { terminalProgress } from './terminal.ts';
 import { type TestPageFlags, testPage } from './test-page.ts';
 
 interface RunFlags extends WindowChoice {

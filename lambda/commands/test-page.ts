@@ -1,11 +1,11 @@
-import { readConfigFile } from '../config-file.ts';
-import { parseConfig } from '../core/config/parse.ts';
-import { describeError } from '../core/errors.ts';
-import type { Severity } from '../core/page.ts';
-import { isoInstant } from '../core/window.ts';
-import { openPager, TERMINAL } from '../deliver/pager.ts';
-import { awsSecrets } from '../job.ts';
+import { openPager, TERMINAL } from '../alert/pager.ts';
+import { readConfigFile } from '../config/file.ts';
+import { parseConfig } from '../config/parse.ts';
+import { describeError } from '../model/errors.ts';
+import type { Severity } from '../model/page.ts';
+import { isoInstant } from '../model/window.ts';
 import { renderTestPage } from '../render/page.ts';
+import { awsSecrets } from '../run/job.ts';
 
 export interface TestPageFlags {
   config: string;

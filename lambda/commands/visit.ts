@@ -1,7 +1,7 @@
-import type { Source } from '../core/config/sources.ts';
-import type { Probe } from '../core/probe.ts';
-import type { Window } from '../core/window.ts';
+import type { Source } from '../config/sources.ts';
 import { type Attempt, attempt, type GatherContext } from '../gather/reading.ts';
+import type { Probe } from '../model/probe.ts';
+import type { Window } from '../model/window.ts';
 import { catalogueOf } from '../sources/catalogue/outline.ts';
 import { withSession } from '../sources/connect.ts';
 import type { SqlSession } from '../sources/sql/session.ts';

@@ -2,8 +2,9 @@
 // words. It is summed as a bigint of the smallest unit that either side has.
 // The first word holds, from its lowest bits: the currency's number (12), NULL, the sign, how many digits there are
 // (10), and the power (8). The digits follow, nine to a word.
-import { decimalPlaces } from '../core/decimal.ts';
-import { DASH, DOT, NINE, ZERO } from './ascii.ts';
+
+import { DASH, DOT, NINE, ZERO } from '../model/ascii.ts';
+import { decimalPlaces } from '../model/decimal.ts';
 
 const MOST_CHARACTERS = 100;
 const POWERS = Array.from({ length: 3 * MOST_CHARACTERS }, (_, power) => 10n ** BigInt(power));

@@ -1,4 +1,4 @@
-import { decimalPlaces } from '../core/decimal.ts';
+import { decimalPlaces } from '../model/decimal.ts';
 import {
   amountIn,
   type Bridge,
@@ -6,16 +6,16 @@ import {
   currenciesOf,
   type Differences,
   type TableEvidence,
-} from '../core/report.ts';
-import type { Window } from '../core/window.ts';
+} from '../model/report.ts';
+import type { Window } from '../model/window.ts';
+import { Account } from './account.ts';
 import { toUnits } from './amounts.ts';
 import { changedWhileRead } from './findings.ts';
 import { holdingsCollector } from './holdings.ts';
 import type { Intake } from './intake.ts';
+import { Itemiser } from './itemiser.ts';
 import { join } from './join.ts';
-import { Ledger } from './ledger.ts';
 import { MOST_LISTED_KEYS } from './listing.ts';
-import { Tally } from './tally.ts';
 
 export interface Compared {
   bridge: Bridge[];
@@ -61,7 +61,9 @@ export function unfinished(subject: Subject, reason: string): Compared {
   const places = placesOf([business, aggregate]);
   const lists = { largest: [], byHour: [], breakdowns: [], doubled: [], multiples: [], findings: [] };
   return {
-    bridge: currenciesIn(subject).map((code) => new Ledger(code, places).bridge(gap(subject, aggregate, code, places))),
+    bridge: currenciesIn(subject).map((code) =>
+      new Account(code, places).bridge(gap(subject, aggregate, code, places)),
+    ),
     comparison: { against, unfinished: reason, keyNames, differingKeys: 0, listedKeys: 0, ...lists, statements },
     differences: [],
   };
@@ -71,13 +73,13 @@ export function unfinished(subject: Subject, reason: string): Compared {
 function drift(
   subject: Subject,
   { intakes, warehouse }: Rows,
-  ledgers: Ledger[],
+  accounts: Account[],
   places: number,
 ): Comparison['findings'] {
   const inBusiness = Math.abs(intakes[0].rowsInWindow - subject.business.rows);
   if (inBusiness > 0) return [changedWhileRead('business', inBusiness)];
   const inWarehouse = Math.abs(intakes[1].rowsInWindow - warehouse.rows);
-  const ties = ledgers.every((ledger) => ledger.itemised() === gap(subject, warehouse, ledger.currency, places));
+  const ties = accounts.every((account) => account.itemised() === gap(subject, warehouse, account.currency, places));
   return ties && inWarehouse === 0 ? [] : [changedWhileRead(subject.against, inWarehouse)];
 }
 
@@ -88,33 +90,33 @@ export async function compareRows(subject: Subject, rows: Rows, stop: AbortSigna
   const places = subject.hasAmount
     ? Math.max(placesOf([business, aggregate, warehouse]), intakes[0].places, intakes[1].places)
     : 0;
-  const tally = new Tally({ against, layouts, window, margin, summing, places });
-  const collector = holdingsCollector(layouts, rows.currencies, places, (held) => tally.add(held));
+  const itemiser = new Itemiser({ against, layouts, window, margin, summing, places });
+  const collector = holdingsCollector(layouts, rows.currencies, places, (held) => itemiser.add(held));
   await join([intakes[0].spool, intakes[1].spool], collector, stop);
 
-  const { differingKeys, droppedZeroKeys } = tally;
-  const ledgers = currenciesIn(subject, tally.ledgers.keys()).map((currency) => tally.ledgerOf(currency));
+  const { differingKeys, droppedZeroKeys } = itemiser;
+  const accounts = currenciesIn(subject, itemiser.accounts.keys()).map((currency) => itemiser.accountOf(currency));
   return {
-    bridge: ledgers.map((ledger) => ledger.bridge(gap(subject, aggregate, ledger.currency, places))),
+    bridge: accounts.map((account) => account.bridge(gap(subject, aggregate, account.currency, places))),
     comparison: {
       against,
       keyNames,
       differingKeys,
       listedKeys: Math.min(differingKeys, MOST_LISTED_KEYS),
-      largest: ledgers.flatMap((ledger) => ledger.largest()),
-      byHour: ledgers.flatMap(({ hours, currency }) =>
+      largest: accounts.flatMap((account) => account.largest()),
+      byHour: accounts.flatMap(({ hours, currency }) =>
         hours.list(currency, places).sort((a, b) => Number(a.value) - Number(b.value)),
       ),
-      breakdowns: tally.dimensions.map(({ name }, index) => ({
+      breakdowns: itemiser.dimensions.map(({ name }, index) => ({
         dimension: name,
-        slices: ledgers.flatMap(({ dimensions, currency }) => dimensions[index]?.list(currency, places) ?? []),
+        slices: accounts.flatMap(({ dimensions, currency }) => dimensions[index]?.list(currency, places) ?? []),
       })),
-      doubled: ledgers.map((ledger) => ledger.doubled()),
-      multiples: [...tally.multiples].sort(([a], [b]) => a - b).map(([multiple, keys]) => ({ multiple, keys })),
-      findings: [...tally.findings.list(), ...drift(subject, rows, ledgers, places)],
+      doubled: accounts.map((account) => account.doubled()),
+      multiples: [...itemiser.multiples].sort(([a], [b]) => a - b).map(([multiple, keys]) => ({ multiple, keys })),
+      findings: [...itemiser.findings.list(), ...drift(subject, rows, accounts, places)],
       ...(droppedZeroKeys > 0 && { droppedZeroKeys }),
       statements,
     },
-    differences: tally.listing,
+    differences: itemiser.listing,
   };
 }

@@ -1,4 +1,4 @@
-import type { DifferenceKind } from '../core/report.ts';
+import type { DifferenceKind } from '../model/report.ts';
 import type { HeldKey, Holding } from './holdings.ts';
 
 /** A larger multiple counts as this one, so that a report's list of them stays short and its figures exact. */

@@ -1,4 +1,4 @@
-import { currencyCode } from '../core/scan.ts';
+import { currencyCode } from '../model/cells.ts';
 
 // Each has its own lines in a report, so more than this is a column that holds something else.
 const MOST_CURRENCIES = 2000;

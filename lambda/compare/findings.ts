@@ -1,5 +1,5 @@
-import { counted } from '../core/figures.ts';
-import type { Comparison, KeyFinding } from '../core/report.ts';
+import { counted } from '../model/figures.ts';
+import type { Comparison, KeyFinding } from '../model/report.ts';
 import type { HeldKey, Holding } from './holdings.ts';
 
 const LONGEST_PART = 80;

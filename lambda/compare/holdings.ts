@@ -1,7 +1,7 @@
-import type { RowLayout } from '../core/scan.ts';
+import { keyShower, showBytes } from '../keys/rules.ts';
+import type { RowLayout } from '../model/cells.ts';
+import { instantReader } from '../model/clock.ts';
 import { currencyOf, readAmount } from './amounts.ts';
-import { instantReader } from './clock.ts';
-import { keyShower, showBytes } from './keys.ts';
 import { HEADER_WORDS, IN_WINDOW, keyWords, readFields, TIME_BYTE, valueWords } from './record.ts';
 import { BUSINESS, type Collector } from './table.ts';
 

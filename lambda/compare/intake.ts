@@ -1,10 +1,10 @@
-import type { Cells, RowLayout } from '../core/scan.ts';
-import type { Window } from '../core/window.ts';
+import { type KeyRule, keyRule, type Span } from '../keys/rules.ts';
+import { DASH } from '../model/ascii.ts';
+import type { Cells, RowLayout } from '../model/cells.ts';
+import { boundReadings, readMicros, wholeSecondMicros } from '../model/clock.ts';
+import type { Window } from '../model/window.ts';
 import { powerOf, putAmount } from './amounts.ts';
-import { DASH } from './ascii.ts';
-import { boundReadings, readMicros, wholeSecondMicros } from './clock.ts';
 import type { Currencies } from './currencies.ts';
-import { type KeyRule, keyRule, type Span } from './keys.ts';
 import {
   HAS_NULL,
   HEADER_WORDS,

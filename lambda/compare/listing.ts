@@ -1,5 +1,5 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { Difference, Side } from '../core/report.ts';
+import type { Difference, Side } from '../model/report.ts';
 
 /** With the heading and a notice, they fit the 1,048,576 rows of a sheet in Excel. */
 export const MOST_LISTED_KEYS = 1_000_000;

@@ -4,7 +4,7 @@
 //   value:      the currency and the amount; see amounts.ts
 //   dimensions: a field for each
 // A field is a zero for NULL, or two bytes for its length plus one and then its bytes, padded with zeros to a word.
-import type { Span } from './keys.ts';
+import type { Span } from '../keys/rules.ts';
 
 export const HEADER_WORDS = 4;
 export const TIME_BYTE = 8;

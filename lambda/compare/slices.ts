@@ -1,4 +1,4 @@
-import type { Slice } from '../core/report.ts';
+import type { Slice } from '../model/report.ts';
 import { absolute, toDecimal } from './amounts.ts';
 
 export const OTHER_VALUES = '(other)';

@@ -2,10 +2,10 @@ import pLimit from 'p-limit';
 import { type Compared, compareRows, type Subject, unfinished } from '../compare/bridge.ts';
 import { Currencies } from '../compare/currencies.ts';
 import { Intake } from '../compare/intake.ts';
-import type { TableRole } from '../core/config/pipeline.ts';
-import { describeError } from '../core/errors.ts';
-import type { Comparison, Stages } from '../core/report.ts';
-import type { Scan } from '../sources/scan.ts';
+import { describeError } from '../model/errors.ts';
+import type { TableRole } from '../model/pipeline.ts';
+import type { Comparison, Stages } from '../model/report.ts';
+import type { RowStream } from '../sources/sql/row-stream.ts';
 import type { Reading } from './reading.ts';
 
 /** Comparisons of more rows take turns, so that a process needs temporary disk for only one of them. */
@@ -25,10 +25,13 @@ function deferred<Value>(): Deferred<Value> {
   return { promise, resolve };
 }
 
-const newSide = (): { scan: Deferred<Scan>; intake: Deferred<Intake> } => ({ scan: deferred(), intake: deferred() });
+const newSide = (): { stream: Deferred<RowStream>; intake: Deferred<Intake> } => ({
+  stream: deferred(),
+  intake: deferred(),
+});
 
 /**
- * One pipeline's comparison, while it runs. Each side announces its scan once it knows its types, and reads its rows
+ * One pipeline's comparison, while it runs. Each side announces its stream once it knows its types, and reads its rows
  * once it has its totals, in the same session. The first failure ends it for both.
  */
 export class RunningComparison {
@@ -57,13 +60,13 @@ export class RunningComparison {
     return role === 'business' || role === this.against;
   }
 
-  announce(role: TableRole, scan: Scan): void {
-    this.sides[role === 'business' ? role : 'warehouse'].scan.resolve(scan);
+  announce(role: TableRole, stream: RowStream): void {
+    this.sides[role === 'business' ? role : 'warehouse'].stream.resolve(stream);
   }
 
   /** Settles when the session is no longer needed, and never rejects. */
-  async readRows(role: TableRole, scan: Scan, rows: number): Promise<void> {
-    const reading = this.takeIn(role, scan, rows).catch((error) =>
+  async readRows(role: TableRole, stream: RowStream, rows: number): Promise<void> {
+    const reading = this.takeIn(role, stream, rows).catch((error) =>
       this.fail(`the ${role} rows could not be compared`, error),
     );
     await Promise.race([reading, this.ended.promise]);
@@ -111,18 +114,18 @@ export class RunningComparison {
     this.end(`${what}: ${describeError(error, this.reading.credentials.secrets).replace(/\.$/, '')}`);
   }
 
-  private async takeIn(role: TableRole, scan: Scan, rows: number): Promise<void> {
+  private async takeIn(role: TableRole, stream: RowStream, rows: number): Promise<void> {
     const [own, other] =
       role === 'business' ? (['business', 'warehouse'] as const) : (['warehouse', 'business'] as const);
-    const { layout } = await this.sides[other].scan.promise;
-    if (own === 'warehouse') this.summing = await scan.sumsRows();
+    const { layout } = await this.sides[other].stream.promise;
+    if (own === 'warehouse') this.summing = await stream.sumsRows();
     if (rows > LARGE_ROWS) await this.takeTurn();
     if (this.stop.signal.aborted) return;
 
-    const intake = new Intake(scan.layout, layout, this.reading.window, this.currencies, rows);
+    const intake = new Intake(stream.layout, layout, this.reading.window, this.currencies, rows);
     this.intakes.push(intake);
-    this.statements[own].push(scan.statement);
-    await scan.read((row) => intake.take(row));
+    this.statements[own].push(stream.statement);
+    await stream.read((row) => intake.take(row));
     this.sides[own].intake.resolve(intake);
   }
 

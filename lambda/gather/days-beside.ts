@@ -1,6 +1,6 @@
-import { addDays } from '../core/days.ts';
-import type { Report } from '../core/report.ts';
-import { chooseWindows, isoInstant, type Window } from '../core/window.ts';
+import { addDays } from '../model/days.ts';
+import type { Report } from '../model/report.ts';
+import { chooseWindows, isoInstant, type Window } from '../model/window.ts';
 import type { Reading } from './reading.ts';
 
 const DAY_MS = 86_400_000;

@@ -1,5 +1,5 @@
-import type { ClickHouseSource } from '../core/config/sources.ts';
-import type { Erasures, TableEvidence } from '../core/report.ts';
+import type { ClickHouseSource } from '../config/sources.ts';
+import type { Erasures, TableEvidence } from '../model/report.ts';
 import { withSession } from '../sources/connect.ts';
 import { attempt, type Reading } from './reading.ts';
 

@@ -1,5 +1,5 @@
 import Big from 'big.js';
-import { amountIn, currenciesOf, type Investigation, type Stages, type Summing } from '../core/report.ts';
+import { amountIn, currenciesOf, type Investigation, type Stages, type Summing } from '../model/report.ts';
 import { withSession } from '../sources/connect.ts';
 import type { SqlSession } from '../sources/sql/session.ts';
 import { attempt, type Reading } from './reading.ts';

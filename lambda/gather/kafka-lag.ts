@@ -1,8 +1,8 @@
 // part_log dates a row by its insert, so a sink that was behind leaves one window short and a later one over.
 // Only a comparison that runs from the stall's start tells that from a loss and a replay.
-import type { KafkaSource } from '../core/config/sources.ts';
-import { beyondNoise, type KafkaEvidence, type LateRows, type PartLogEvidence, type Report } from '../core/report.ts';
-import { isoInstant, type Window } from '../core/window.ts';
+import type { KafkaSource } from '../config/sources.ts';
+import { beyondNoise, type KafkaEvidence, type LateRows, type PartLogEvidence, type Report } from '../model/report.ts';
+import { isoInstant, type Window } from '../model/window.ts';
 import { dayBeside, storedReportOf } from './days-beside.ts';
 import { gatherInserts } from './inserts.ts';
 import { closerLook, firstLook, type KafkaReading } from './kafka.ts';

@@ -1,5 +1,5 @@
-import type { KafkaSource } from '../core/config/sources.ts';
-import type { Differences, KafkaEvidence, KeyLookup } from '../core/report.ts';
+import type { KafkaSource } from '../config/sources.ts';
+import type { Differences, KafkaEvidence, KeyLookup } from '../model/report.ts';
 import type { KafkaReading } from './kafka.ts';
 import { attempt } from './reading.ts';
 

@@ -1,6 +1,6 @@
 // What earlier reports add to a count of Kafka's rows.
-import type { KafkaStage } from '../core/config/schema.ts';
-import type { KafkaEvidence, PartitionOffsets } from '../core/report.ts';
+import type { KafkaStage } from '../model/pipeline.ts';
+import type { KafkaEvidence, PartitionOffsets } from '../model/report.ts';
 
 const RECALLED = "Retention has since deleted some of the window's messages, so an earlier run's count is used.";
 

@@ -1,11 +1,12 @@
 // Cheap counts come first. Each closer look is taken only when the ones before it leave the verdict open.
-import { checkIngestion } from '../checks/ingestion.ts';
-import { judgesRawRows } from '../core/config/pipeline.ts';
-import type { KafkaStage } from '../core/config/schema.ts';
-import type { KafkaSource, Source } from '../core/config/sources.ts';
-import type { KafkaEvidence, Stages } from '../core/report.ts';
-import type { Window } from '../core/window.ts';
+
+import type { KafkaSource, Source } from '../config/sources.ts';
+import type { KafkaStage } from '../model/pipeline.ts';
+import { judgesRawRows } from '../model/pipeline.ts';
+import type { KafkaEvidence, Stages } from '../model/report.ts';
+import type { Window } from '../model/window.ts';
 import type { CountRequest } from '../sources/kafka/count.ts';
+import { checkIngestion } from '../verdict/checks/ingestion.ts';
 import { dayBeside, storedReportOf, storedWeekBefore } from './days-beside.ts';
 import { foundPlain, orEarlierCount, withBackdatedRows } from './kafka-stored.ts';
 import { attempt, type Reading, readStage } from './reading.ts';

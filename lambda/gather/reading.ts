@@ -1,9 +1,9 @@
-import type { Pipeline } from '../core/config/pipeline.ts';
-import type { Source } from '../core/config/sources.ts';
-import { describeError, isUnreachable, UnreachableError } from '../core/errors.ts';
-import type { Evidence } from '../core/evidence.ts';
-import type { Report, StageError, StageName, Stages } from '../core/report.ts';
-import type { Window } from '../core/window.ts';
+import type { Source } from '../config/sources.ts';
+import { describeError, isUnreachable, UnreachableError } from '../model/errors.ts';
+import type { Evidence } from '../model/evidence.ts';
+import type { Pipeline } from '../model/pipeline.ts';
+import type { Report, StageError, StageName, Stages } from '../model/report.ts';
+import type { Window } from '../model/window.ts';
 import type { Credentials } from '../sources/credentials.ts';
 import { withRetries } from '../sources/retries.ts';
 import { hangUpsFinished } from '../sources/waiting.ts';

@@ -1,6 +1,6 @@
 // Whether the other stages allow a repair that the raw table alone would.
-import type { Pipeline } from '../core/config/pipeline.ts';
-import type { Comparison, Investigation, KeyFinding, NoRepair, Stages } from '../core/report.ts';
+import type { Pipeline } from '../model/pipeline.ts';
+import type { Comparison, Investigation, KeyFinding, NoRepair, Stages } from '../model/report.ts';
 
 const FIX_THE_KEY = 'Give the business and raw stages a key that tells every row apart, and run the day again.';
 

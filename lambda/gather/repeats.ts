@@ -1,14 +1,14 @@
 // Looks into the raw rows' repeats: when they were written, why ClickHouse took them, and how to remove them.
 import { DateTime } from 'luxon';
-import { windowSeconds } from '../causes/dedup-window-too-short.ts';
-import { redeliveredGaps, roundsOf } from '../causes/rounds.ts';
-import type { TableStage } from '../core/config/schema.ts';
-import type { ClickHouseSource } from '../core/config/sources.ts';
-import type { Investigation, Stages, TableEvidence } from '../core/report.ts';
+import type { ClickHouseSource } from '../config/sources.ts';
+import type { TableStage } from '../model/pipeline.ts';
+import type { Investigation, Stages, TableEvidence } from '../model/report.ts';
 import { planCopies } from '../sources/clickhouse/investigation/copies.ts';
 import { readDeduplication } from '../sources/clickhouse/investigation/deduplication.ts';
 import { timeRepeats } from '../sources/clickhouse/investigation/forensics.ts';
 import { planRepair } from '../sources/clickhouse/investigation/repair.ts';
+import { windowSeconds } from '../verdict/causes/dedup-window-too-short.ts';
+import { redeliveredGaps, roundsOf } from '../verdict/causes/rounds.ts';
 import type { Inquire } from './investigate.ts';
 import type { Reading } from './reading.ts';
 

@@ -1,9 +1,9 @@
-import { judgeSignals } from '../causes/signals.ts';
-import type { Pipeline } from '../core/config/pipeline.ts';
-import type { ClickHouseSource, Source } from '../core/config/sources.ts';
-import type { Measurement, Signal, SignalId } from '../core/report.ts';
+import type { ClickHouseSource, Source } from '../config/sources.ts';
+import type { Pipeline } from '../model/pipeline.ts';
+import type { Measurement, Signal, SignalId } from '../model/report.ts';
 import type { PressureRequest } from '../sources/clickhouse/investigation/pressure.ts';
 import { withSession } from '../sources/connect.ts';
+import { judgeSignals } from '../verdict/causes/signals.ts';
 import { attempt, type Reading } from './reading.ts';
 
 // A run parses its own sources, so what its pipelines share ends with it.

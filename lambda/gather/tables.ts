@@ -1,11 +1,11 @@
 import type { Compared } from '../compare/bridge.ts';
-import { comparability } from '../core/comparable.ts';
-import { TABLE_ROLES, type TableRole } from '../core/config/pipeline.ts';
-import type { Source } from '../core/config/sources.ts';
-import type { Stages, TableEvidence } from '../core/report.ts';
+import type { Source } from '../config/sources.ts';
+import { comparability } from '../model/comparable.ts';
+import { TABLE_ROLES, type TableRole } from '../model/pipeline.ts';
+import type { Stages, TableEvidence } from '../model/report.ts';
 import { withSession } from '../sources/connect.ts';
-import { planScan } from '../sources/scan.ts';
-import { planTable, readTable, type TableRequest } from '../sources/table.ts';
+import { planRowStream } from '../sources/sql/row-stream.ts';
+import { planTable, readTable, type TableRequest } from '../sources/sql/table.ts';
 import { RunningComparison } from './comparison.ts';
 import { type Reading, readStage } from './reading.ts';
 
@@ -31,11 +31,15 @@ function readTotalsThenRows(
   return new Promise((resolve, reject) => {
     withSession(source, window, deadline, async (session) => {
       const planned = await planTable(session, request);
-      const scan = planScan(session, { ...request, margin: pipeline.timingMargin, withAmount, withCurrency }, planned);
-      comparison.announce(request.role, scan);
+      const stream = planRowStream(
+        session,
+        { ...request, margin: pipeline.timingMargin, withAmount, withCurrency },
+        planned,
+      );
+      comparison.announce(request.role, stream);
       const totals = await readTable(session, request, planned);
       resolve(totals);
-      await comparison.readRows(request.role, scan, totals.rows);
+      await comparison.readRows(request.role, stream, totals.rows);
     }).catch(reject);
   });
 }

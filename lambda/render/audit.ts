@@ -1,5 +1,5 @@
 // How each figure was obtained: the auditor's part of the page, and the workbook's evidence sheet.
-import { grouped, money } from '../core/figures.ts';
+import { grouped, money } from '../model/figures.ts';
 import {
   type Amount,
   type Comparison,
@@ -8,7 +8,7 @@ import {
   type Report,
   STAGE_NAMES,
   type TableEvidence,
-} from '../core/report.ts';
+} from '../model/report.ts';
 import { kafkaAudit } from './audit/kafka.ts';
 import { type AuditSection, count, type Fact, fact, type StageAudit } from './audit/section.ts';
 import { describeRows } from './phrases.ts';

@@ -1,4 +1,4 @@
-import type { Difference, Reconciled, Report, Side } from '../core/report.ts';
+import type { Difference, Reconciled, Report, Side } from '../model/report.ts';
 import { localTimes } from './local-time.ts';
 import { csvAmount, csvText } from './spreadsheet.ts';
 import { listNotices } from './wording.ts';

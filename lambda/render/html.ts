@@ -1,7 +1,7 @@
-import type { Entry } from '../core/history.ts';
-import { INDEX_PAGE } from '../core/layout.ts';
-import { checksOf, type Report } from '../core/report.ts';
-import { totalsOf } from '../core/totals.ts';
+import type { Entry } from '../model/history.ts';
+import { INDEX_PAGE } from '../model/layout.ts';
+import { checksOf, type Report } from '../model/report.ts';
+import { totalsOf } from '../model/totals.ts';
 import { bridgeSection } from './html/bridge.ts';
 import { causesSection, repairSection, signalsSection } from './html/causes.ts';
 import { checkCards } from './html/checks.ts';

@@ -1,8 +1,8 @@
 // A notice for each kind of subscriber, within what SNS takes.
-import { counted } from '../core/figures.ts';
-import { decidesNothing, type Outcome } from '../core/outcome.ts';
-import type { Notice, Page, Severity } from '../core/page.ts';
-import { checksOf, type Report } from '../core/report.ts';
+import { counted } from '../model/figures.ts';
+import { decidesNothing, type Outcome } from '../model/outcome.ts';
+import type { Notice, Page, Severity } from '../model/page.ts';
+import { checksOf, type Report } from '../model/report.ts';
 import { headlineOf, leadOf } from './page/lead.ts';
 import { noticeLines, periodsOf, tally } from './page/text.ts';
 import { plainLines } from './phrases.ts';

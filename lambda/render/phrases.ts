@@ -1,6 +1,6 @@
 // Wording that the page, the terminal and the HTML share.
 import { DateTime } from 'luxon';
-import { counted, grouped, limitPercent, money, signedPercent } from '../core/figures.ts';
+import { counted, grouped, limitPercent, money, signedPercent } from '../model/figures.ts';
 import {
   type Accuracy,
   type Check,
@@ -10,7 +10,7 @@ import {
   type Report,
   STAGE_NAMES,
   type StageName,
-} from '../core/report.ts';
+} from '../model/report.ts';
 
 export function windowInLocalTime({ window }: Report): string {
   const local = (instant: string): string =>

@@ -1,6 +1,6 @@
 import Big from 'big.js';
-import { counted, money } from '../core/figures.ts';
-import { type Bridge, checksOf, DIFFERENCE_KINDS, type Report, type Verdict } from '../core/report.ts';
+import { counted, money } from '../model/figures.ts';
+import { type Bridge, checksOf, DIFFERENCE_KINDS, type Report, type Verdict } from '../model/report.ts';
 import { againstLimit, periodOf, plainLines, remarks, stageLines } from './phrases.ts';
 
 type Paint = (verdict: Verdict, text: string) => string;

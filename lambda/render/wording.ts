@@ -1,5 +1,5 @@
 // The words that finance reads, the same in the page, the workbook and the CSV.
-import { counted, grouped, money } from '../core/figures.ts';
+import { counted, grouped, money } from '../model/figures.ts';
 import {
   type CheckName,
   checksOf,
@@ -7,8 +7,8 @@ import {
   type Report,
   type StageName,
   type Verdict,
-} from '../core/report.ts';
-import { isZero, type Total } from '../core/totals.ts';
+} from '../model/report.ts';
+import { isZero, type Total } from '../model/totals.ts';
 
 export const VERDICT_WORDS: Record<Verdict, string> = { pass: 'Pass', warn: 'Warning', error: 'Error', fail: 'Fail' };
 

@@ -1,5 +1,5 @@
 import writeExcelFile, { type Feature, type Image, type Row } from 'write-excel-file/node';
-import type { Reconciled, Report } from '../core/report.ts';
+import type { Reconciled, Report } from '../model/report.ts';
 import { auditSections } from './audit.ts';
 import { bridgeSheet } from './xlsx/bridge.ts';
 import {

@@ -1,4 +1,4 @@
-import { describeError } from '../core/errors.ts';
+import { describeError } from '../model/errors.ts';
 
 /** What a driver or OpenSSL says, and what it means to the person who wrote the configuration. */
 const ADVICE: [RegExp, string][] = [

@@ -1,6 +1,6 @@
-import type { Source } from '../core/config/sources.ts';
-import { UnreachableError } from '../core/errors.ts';
-import type { Window } from '../core/window.ts';
+import type { Source } from '../config/sources.ts';
+import { UnreachableError } from '../model/errors.ts';
+import type { Window } from '../model/window.ts';
 import { withAdvice } from './advice.ts';
 import { PATIENCE } from './patience.ts';
 import type { SqlSession } from './sql/session.ts';

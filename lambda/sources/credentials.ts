@@ -1,7 +1,7 @@
 import { unescape as unescapeUrl } from 'node:querystring';
-import type { Variables } from '../core/config/parse.ts';
-import { fill, type Placeholder, passwordInUrl, placeholdersIn } from '../core/config/placeholders.ts';
-import { mapSourceTexts, type Source, sourceSchema } from '../core/config/sources.ts';
+import type { Variables } from '../config/parse.ts';
+import { fill, type Placeholder, passwordInUrl, placeholdersIn } from '../config/placeholders.ts';
+import { mapSourceTexts, type Source, sourceSchema } from '../config/sources.ts';
 import { loadTls } from './tls.ts';
 
 export interface Credentials {

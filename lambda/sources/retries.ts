@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pRetry from 'p-retry';
-import type { Source } from '../core/config/sources.ts';
-import { isPassing, isUnreachable } from '../core/errors.ts';
+import type { Source } from '../config/sources.ts';
+import { isPassing, isUnreachable } from '../model/errors.ts';
 import { PATIENCE } from './patience.ts';
 import { unlessAborted } from './waiting.ts';
 

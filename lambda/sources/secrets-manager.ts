@@ -1,5 +1,5 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
-import { PassingError } from '../core/errors.ts';
+import { PassingError } from '../model/errors.ts';
 import { PATIENCE } from './patience.ts';
 
 function isBusy(error: unknown): boolean {

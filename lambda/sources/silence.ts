@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isPassing, PassingError } from '../core/errors.ts';
+import { isPassing, PassingError } from '../model/errors.ts';
 import { PATIENCE } from './patience.ts';
 
 export interface Watched {

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { PassingError } from '../core/errors.ts';
+import { PassingError } from '../model/errors.ts';
 import { PATIENCE } from './patience.ts';
 
 /** Stops waiting for `work` when the signal aborts. Ending the work is the caller's job. */

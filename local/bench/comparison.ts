@@ -1,7 +1,7 @@
 // A whole `tieout run` with keys against reladiff with two threads, on the same tables, in alternating rounds.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { Report } from '../../lambda/core/report.ts';
+import type { Report } from '../../lambda/model/report.ts';
 import { installReladiff } from '../install/reladiff.ts';
 import { type Faults, ORDERS, type Shop, seedBooks, seedWarehouse, tieoutCommand, withShop } from '../seed/busy-day.ts';
 import { MYSQL_PASSWORD } from '../servers/mysql.ts';

@@ -1,6 +1,6 @@
 // A whole `tieout run` with keys on 36 million orders against the same on 3.6 million. In both, 7.8% of the amounts
 // are changed, so the larger run also fills the list of differences.
-import type { Report } from '../../lambda/core/report.ts';
+import type { Report } from '../../lambda/model/report.ts';
 import { ORDERS, type Shop, seedBooks, seedWarehouse, tieoutCommand, withShop } from '../seed/busy-day.ts';
 import { median, runProcess, spread } from './measure.ts';
 

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { grouped } from '../../lambda/core/figures.ts';
+import { grouped } from '../../lambda/model/figures.ts';
 import { localFolder } from '../install/folder.ts';
 import { median, runProcess, spread } from './measure.ts';
 

@@ -1,5 +1,5 @@
 // A whole `tieout run` without keys against the bare COUNT and SUM that it cannot avoid, in alternating rounds.
-import type { Report } from '../../lambda/core/report.ts';
+import type { Report } from '../../lambda/model/report.ts';
 import { DAY, ORDERS, type Shop, seedBooks, seedWarehouse, tieoutCommand, withShop } from '../seed/busy-day.ts';
 import { connectMysql } from '../servers/mysql.ts';
 import { median, runProcess, seconds, spread } from './measure.ts';

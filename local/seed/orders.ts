@@ -1,5 +1,5 @@
 import Big from 'big.js';
-import type { Window } from '../../lambda/core/window.ts';
+import type { Window } from '../../lambda/model/window.ts';
 
 export interface Order {
   id: string;

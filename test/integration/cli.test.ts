@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { run } from '../../lambda/run.ts';
+import { run } from '../../lambda/run/run.ts';
 import { makeOrders } from '../../local/seed/orders.ts';
 import { createBucket, createPager, createSecret, subscribe } from '../support/aws.ts';
 import { listener } from '../support/listener.ts';

@@ -2,7 +2,7 @@
 import { fstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { exitStatus, run } from '../../lambda/run.ts';
+import { exitStatus, run } from '../../lambda/run/run.ts';
 import { repositoryRoot } from '../../local/install/folder.ts';
 import { createPager } from '../support/aws.ts';
 import { BOOKS, compare, itemise, listed, manyOrdersIn, ordersIn } from '../support/compared.ts';

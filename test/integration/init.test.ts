@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { init } from '../../lambda/commands/init/write.ts';
-import { parseConfig } from '../../lambda/core/config/parse.ts';
-import { run } from '../../lambda/run.ts';
+import { parseConfig } from '../../lambda/config/parse.ts';
+import { run } from '../../lambda/run/run.ts';
 import { examineFile, failures } from '../support/doctor.ts';
 import {
   createTable,

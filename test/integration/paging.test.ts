@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { openJob } from '../../lambda/job.ts';
-import { exitStatus, run } from '../../lambda/run.ts';
-import { finishStep, planStep } from '../../lambda/steps.ts';
+import { openJob } from '../../lambda/run/job.ts';
+import { exitStatus, run } from '../../lambda/run/run.ts';
+import { finishStep, planStep } from '../../lambda/run/steps.ts';
 import { toMessage } from '../../local/seed/kafka.ts';
 import { makeOrders } from '../../local/seed/orders.ts';
 import { createBucket, createPager, subscribe } from '../support/aws.ts';

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { run } from '../../lambda/run.ts';
+import { run } from '../../lambda/run/run.ts';
 import { startAwsProxy } from '../../local/faults/aws-proxy.ts';
 import { repositoryRoot } from '../../local/install/folder.ts';
 import { createBucket, createPager } from '../support/aws.ts';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { parseConfig } from '../../lambda/core/config/parse.ts';
+import { parseConfig } from '../../lambda/config/parse.ts';
 
 export const VALID = `timezone: Asia/Shanghai
 sources:

@@ -1,4 +1,4 @@
-import { parseConfig } from '../../lambda/core/config/parse.ts';
+import { parseConfig } from '../../lambda/config/parse.ts';
 
 const stage = { table: 't', time: 'at', amount: 'amount' };
 

@@ -1,5 +1,5 @@
-import { chooseWindows } from '../../lambda/core/window.ts';
 import { gatherInserts } from '../../lambda/gather/inserts.ts';
+import { chooseWindows } from '../../lambda/model/window.ts';
 import { connectClickHouse, startClickHouse } from '../../local/servers/clickhouse.ts';
 import { pipelineWith } from './evidence.ts';
 import { DATE, SOURCES } from './world.ts';

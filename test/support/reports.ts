@@ -2,8 +2,8 @@
 import Big from 'big.js';
 import { parse } from 'csv-parse/sync';
 import readExcelFile from 'read-excel-file/node';
-import { add, ratio } from '../../lambda/core/decimal.ts';
-import { DIFFERENCE_KINDS } from '../../lambda/core/report.ts';
+import { add, ratio } from '../../lambda/model/decimal.ts';
+import { DIFFERENCE_KINDS } from '../../lambda/model/report.ts';
 
 const unsigned = (amount) => amount.replace('-', '');
 const sum = (amounts, zero = '0.00') => amounts.reduce(add, zero);

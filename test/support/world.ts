@@ -4,7 +4,7 @@ import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inject } from 'vitest';
 import { stringify } from 'yaml';
-import { run } from '../../lambda/run.ts';
+import { run } from '../../lambda/run/run.ts';
 import { repositoryRoot } from '../../local/install/folder.ts';
 import { backdatePartLog, createOrderTable, flushLogs, insertRows } from '../../local/seed/clickhouse.ts';
 import { createTopic, produceRows } from '../../local/seed/kafka.ts';

@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { grouped } from '../../lambda/core/figures.ts';
-import { publishIndex, publishReport, readReport } from '../../lambda/publish.ts';
+import { grouped } from '../../lambda/model/figures.ts';
+import { publishIndex, publishReport, readReport } from '../../lambda/run/publish.ts';
 import { sheetsOf, visibleText } from '../support/reports.ts';
 
 const folder = join(import.meta.dirname, '../fixtures');

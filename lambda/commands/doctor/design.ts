@@ -1,8 +1,8 @@
 // Designs that can be read today, and will hurt later.
-import type { TableRole } from '../../core/config/pipeline.ts';
-import type { TableStage } from '../../core/config/schema.ts';
-import type { Source } from '../../core/config/sources.ts';
-import type { Probe } from '../../core/probe.ts';
+
+import type { Source } from '../../config/sources.ts';
+import type { TableRole, TableStage } from '../../model/pipeline.ts';
+import type { Probe } from '../../model/probe.ts';
 import type { Listing } from '../../sources/catalogue/outline.ts';
 import { quoteTable } from '../../sources/sql/names.ts';
 import { type Column, type Dialect, FLOAT_PLACES } from '../../sources/sql/session.ts';

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
-import { type ConfigChoice, loadConfig } from '../../config-file.ts';
-import type { Probe } from '../../core/probe.ts';
-import { chooseWindows, type Window } from '../../core/window.ts';
+import { type ConfigChoice, loadConfig } from '../../config/file.ts';
+import type { Probe } from '../../model/probe.ts';
+import { chooseWindows, type Window } from '../../model/window.ts';
 import { createCredentials } from '../../sources/credentials.ts';
 import { Visit } from '../visit.ts';
 import { examineSource } from './source.ts';

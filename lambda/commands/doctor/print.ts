@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { counted } from '../../core/figures.ts';
+import { counted } from '../../model/figures.ts';
 import type { Finding } from './examine.ts';
 
 const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Pipeline, TABLE_ROLES } from '../../core/config/pipeline.ts';
-import type { KafkaStage } from '../../core/config/schema.ts';
-import type { KafkaSource } from '../../core/config/sources.ts';
-import { counted } from '../../core/figures.ts';
-import type { Probe } from '../../core/probe.ts';
+import type { KafkaSource } from '../../config/sources.ts';
+import { counted } from '../../model/figures.ts';
+import type { KafkaStage } from '../../model/pipeline.ts';
+import { type Pipeline, TABLE_ROLES } from '../../model/pipeline.ts';
+import type { Probe } from '../../model/probe.ts';
 import type { Visit } from '../visit.ts';
 import type { Finding } from './examine.ts';
 import { examineLoggedTables, examineSystemTables } from './system.ts';

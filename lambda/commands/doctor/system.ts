@@ -1,6 +1,6 @@
 // ClickHouse's own tables, from which inserts and merges are read.
-import type { ClickHouseSource } from '../../core/config/sources.ts';
-import type { Probe } from '../../core/probe.ts';
+import type { ClickHouseSource } from '../../config/sources.ts';
+import type { Probe } from '../../model/probe.ts';
 import { SYSTEM_GRANTS } from '../../sources/clickhouse/grants.ts';
 import { openLogs } from '../../sources/clickhouse/system/logs.ts';
 import { findStorage, fullName } from '../../sources/clickhouse/system/storage.ts';

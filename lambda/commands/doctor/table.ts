@@ -1,9 +1,8 @@
-import { nearest } from '../../core/config/nearest.ts';
-import type { TableRole } from '../../core/config/pipeline.ts';
-import type { TableStage } from '../../core/config/schema.ts';
-import type { Source } from '../../core/config/sources.ts';
-import type { Probe } from '../../core/probe.ts';
-import type { Window } from '../../core/window.ts';
+import { nearest } from '../../config/nearest.ts';
+import type { Source } from '../../config/sources.ts';
+import type { TableRole, TableStage } from '../../model/pipeline.ts';
+import type { Probe } from '../../model/probe.ts';
+import type { Window } from '../../model/window.ts';
 import { catalogueOf } from '../../sources/catalogue/outline.ts';
 import { windowCondition } from '../../sources/sql/bounds.ts';
 import { describeStage } from '../../sources/sql/columns.ts';

@@ -4,8 +4,8 @@ import {
   ListSubscriptionsByTopicCommand,
   SNSClient,
 } from '@aws-sdk/client-sns';
-import { describeError } from '../../core/errors.ts';
-import type { Probe } from '../../core/probe.ts';
+import { describeError } from '../../model/errors.ts';
+import type { Probe } from '../../model/probe.ts';
 
 // SNS has no dry run.
 const UNPROVED: Probe = {

@@ -1,8 +1,8 @@
 import { unescape as unescapeUrl } from 'node:querystring';
-import type { Variables } from '../../core/config/parse.ts';
-import { passwordInUrl, withoutPlaceholders } from '../../core/config/placeholders.ts';
-import { type Source, sourceSchema } from '../../core/config/sources.ts';
-import { ConfigError } from '../../core/errors.ts';
+import type { Variables } from '../../config/parse.ts';
+import { passwordInUrl, withoutPlaceholders } from '../../config/placeholders.ts';
+import { type Source, sourceSchema } from '../../config/sources.ts';
+import { ConfigError } from '../../model/errors.ts';
 
 export interface Connection {
   /** As it will be written, with a placeholder for its password. */

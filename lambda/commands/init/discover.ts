@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
-import type { Variables } from '../../core/config/parse.ts';
-import type { ClickHouseSource } from '../../core/config/sources.ts';
-import { ConfigError } from '../../core/errors.ts';
-import { chooseWindows, type Window } from '../../core/window.ts';
+import type { Variables } from '../../config/parse.ts';
+import type { ClickHouseSource } from '../../config/sources.ts';
+import { ConfigError } from '../../model/errors.ts';
+import { chooseWindows, type Window } from '../../model/window.ts';
 import { createCredentials } from '../../sources/credentials.ts';
 import { nameParts } from '../../sources/sql/names.ts';
 import { Visit } from '../visit.ts';

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
-import type { TableRole } from '../../core/config/pipeline.ts';
-import type { Source } from '../../core/config/sources.ts';
+import type { Source } from '../../config/sources.ts';
+import type { TableRole } from '../../model/pipeline.ts';
 import type { Proposal } from './propose.ts';
 
 export interface Draft {

@@ -1,4 +1,4 @@
-import type { TableStage } from '../../core/config/schema.ts';
+import type { TableStage } from '../../model/pipeline.ts';
 import type { Outline, OutlinedColumn } from '../../sources/catalogue/outline.ts';
 import type { Dialect } from '../../sources/sql/session.ts';
 import {

@@ -2,11 +2,11 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { parseConfig, type Variables } from '../../core/config/parse.ts';
-import type { TableRole } from '../../core/config/pipeline.ts';
-import { toProblems } from '../../core/config/problems.ts';
-import { timezone as timezoneSchema } from '../../core/config/timezone.ts';
-import { ConfigError } from '../../core/errors.ts';
+import { parseConfig, type Variables } from '../../config/parse.ts';
+import { toProblems } from '../../config/problems.ts';
+import { timezone as timezoneSchema } from '../../config/timezone.ts';
+import { ConfigError } from '../../model/errors.ts';
+import type { TableRole } from '../../model/pipeline.ts';
 import { type Discovery, discover } from './discover.ts';
 import { EXAMPLE, renderDraft, stageLines } from './draft.ts';
 

@@ -1,5 +1,5 @@
-import { counted, grouped } from '../../core/figures.ts';
-import type { KafkaEvidence, Lag, LateRows } from '../../core/report.ts';
+import { counted, grouped } from '../../model/figures.ts';
+import type { KafkaEvidence, Lag, LateRows } from '../../model/report.ts';
 import { count, type Fact, fact, type StageAudit } from './section.ts';
 
 const METHODS: Record<NonNullable<KafkaEvidence['method']>, string> = {

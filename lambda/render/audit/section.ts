@@ -1,4 +1,4 @@
-import { grouped } from '../../core/figures.ts';
+import { grouped } from '../../model/figures.ts';
 
 export type Fact = [label: string, text: string];
 

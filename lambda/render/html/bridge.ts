@@ -1,8 +1,8 @@
 import Big from 'big.js';
-import { ratio } from '../../core/decimal.ts';
-import { counted, grouped } from '../../core/figures.ts';
-import type { Bridge, Report } from '../../core/report.ts';
-import { isZero, type Total } from '../../core/totals.ts';
+import { ratio } from '../../model/decimal.ts';
+import { counted, grouped } from '../../model/figures.ts';
+import type { Bridge, Report } from '../../model/report.ts';
+import { isZero, type Total } from '../../model/totals.ts';
 import { LINE_NAMES, listNotices } from '../wording.ts';
 import { whereabouts } from './differences.ts';
 import { html, type Markup } from './markup.ts';

@@ -1,5 +1,5 @@
-import { grouped } from '../../core/figures.ts';
-import type { Cause, Repair, Report, Signal } from '../../core/report.ts';
+import { grouped } from '../../model/figures.ts';
+import type { Cause, Repair, Report, Signal } from '../../model/report.ts';
 import { html, type Markup } from './markup.ts';
 import { badge, folded, table } from './parts.ts';
 

@@ -1,5 +1,5 @@
-import { limitPercent } from '../../core/figures.ts';
-import { type Check, type CheckName, checksOf, type Report, type StageName } from '../../core/report.ts';
+import { limitPercent } from '../../model/figures.ts';
+import { type Check, type CheckName, checksOf, type Report, type StageName } from '../../model/report.ts';
 import { describeLimits, describeValue } from '../phrases.ts';
 import { CHECK_TITLES } from '../wording.ts';
 import { html, type Markup } from './markup.ts';

@@ -1,7 +1,7 @@
 import Big from 'big.js';
-import { counted, grouped } from '../../core/figures.ts';
-import type { Comparison, Difference, Report, Side, Slice } from '../../core/report.ts';
-import type { Total } from '../../core/totals.ts';
+import { counted, grouped } from '../../model/figures.ts';
+import type { Comparison, Difference, Report, Side, Slice } from '../../model/report.ts';
+import type { Total } from '../../model/totals.ts';
 import { localTimes, wallClock } from '../local-time.ts';
 import { comparedSide, LINES, signed, signedIn } from '../wording.ts';
 import { type Column, columnChart } from './columns.ts';

@@ -1,4 +1,4 @@
-import type { Report } from '../../core/report.ts';
+import type { Report } from '../../model/report.ts';
 import type { AuditSection } from '../audit/section.ts';
 import { auditSections } from '../audit.ts';
 import { html, type Markup } from './markup.ts';

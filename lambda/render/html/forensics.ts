@@ -1,5 +1,5 @@
-import { counted, grouped } from '../../core/figures.ts';
-import type { Forensics, Report } from '../../core/report.ts';
+import { counted, grouped } from '../../model/figures.ts';
+import type { Forensics, Report } from '../../model/report.ts';
 import { localTimes, wallClock } from '../local-time.ts';
 import { html, type Markup } from './markup.ts';
 import { figure, share, table } from './parts.ts';

@@ -1,7 +1,7 @@
-import { limitPercent, signedPercent } from '../../core/figures.ts';
-import { CHARTED_DAYS, chartedDays, type Entry, entryOf } from '../../core/history.ts';
-import { dayLink } from '../../core/layout.ts';
-import { type Check, type CheckName, checksOf, type Report } from '../../core/report.ts';
+import { limitPercent, signedPercent } from '../../model/figures.ts';
+import { CHARTED_DAYS, chartedDays, type Entry, entryOf } from '../../model/history.ts';
+import { dayLink } from '../../model/layout.ts';
+import { type Check, type CheckName, checksOf, type Report } from '../../model/report.ts';
 import { CHECK_TITLES, VERDICT_WORDS } from '../wording.ts';
 import { type Column, columnChart } from './columns.ts';
 import { html, type Markup } from './markup.ts';

@@ -1,5 +1,5 @@
-import { grouped } from '../../core/figures.ts';
-import type { Verdict } from '../../core/report.ts';
+import { grouped } from '../../model/figures.ts';
+import type { Verdict } from '../../model/report.ts';
 import { VERDICT_WORDS } from '../wording.ts';
 import { type Content, html, type Markup } from './markup.ts';
 

@@ -1,7 +1,7 @@
 import Big from 'big.js';
-import { subtract } from '../../core/decimal.ts';
-import { grouped } from '../../core/figures.ts';
-import { amountIn, currenciesOf, type Report, type Stage, type StageName, type Verdict } from '../../core/report.ts';
+import { subtract } from '../../model/decimal.ts';
+import { grouped } from '../../model/figures.ts';
+import { amountIn, currenciesOf, type Report, type Stage, type StageName, type Verdict } from '../../model/report.ts';
 import { configuredStages, describeUncertainty, QUALIFIERS } from '../phrases.ts';
 import { STAGE_TITLES, SYSTEMS, signed } from '../wording.ts';
 import { html, type Markup } from './markup.ts';

@@ -1,7 +1,7 @@
-import { ratio } from '../../core/decimal.ts';
-import { grouped, signedPercent } from '../../core/figures.ts';
-import { amountIn, type Report } from '../../core/report.ts';
-import { isZero, type Total } from '../../core/totals.ts';
+import { ratio } from '../../model/decimal.ts';
+import { grouped, signedPercent } from '../../model/figures.ts';
+import { amountIn, type Report } from '../../model/report.ts';
+import { isZero, type Total } from '../../model/totals.ts';
 import { signed } from '../wording.ts';
 import { html, type Markup } from './markup.ts';
 import { figure } from './parts.ts';

@@ -1,7 +1,7 @@
 import Big from 'big.js';
-import { counted, grouped } from '../../core/figures.ts';
-import type { Bridge, Report } from '../../core/report.ts';
-import { isZero, type Total } from '../../core/totals.ts';
+import { counted, grouped } from '../../model/figures.ts';
+import type { Bridge, Report } from '../../model/report.ts';
+import { isZero, type Total } from '../../model/totals.ts';
 import { knownLines, LINES, signed, signedIn } from '../wording.ts';
 import { html, type Markup } from './markup.ts';
 import { figure, share } from './parts.ts';

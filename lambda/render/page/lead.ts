@@ -1,6 +1,6 @@
 // What a page leads with: where, why, and what to do.
-import { blockersOf, decidesNothing, likelyCause } from '../../core/outcome.ts';
-import { checksOf, needsPage, type Report } from '../../core/report.ts';
+import { blockersOf, decidesNothing, likelyCause } from '../../model/outcome.ts';
+import { checksOf, needsPage, type Report } from '../../model/report.ts';
 import { describeValue } from '../phrases.ts';
 
 export interface Lead {

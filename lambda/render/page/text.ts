@@ -1,10 +1,10 @@
 // A notice as email shows it.
-import { spanOf } from '../../core/days.ts';
-import { counted } from '../../core/figures.ts';
-import { reportFolder } from '../../core/layout.ts';
-import { decidesNothing, likelyCause, type Outcome } from '../../core/outcome.ts';
-import type { Notice, OpenDay } from '../../core/page.ts';
-import { checksOf, describeStageError, needsPage, type Report, severity } from '../../core/report.ts';
+import { spanOf } from '../../model/days.ts';
+import { counted } from '../../model/figures.ts';
+import { reportFolder } from '../../model/layout.ts';
+import { decidesNothing, likelyCause, type Outcome } from '../../model/outcome.ts';
+import type { Notice, OpenDay } from '../../model/page.ts';
+import { checksOf, describeStageError, needsPage, type Report, severity } from '../../model/report.ts';
 import { againstLimit, periodOf, remarks, stageLines } from '../phrases.ts';
 import { headlineOf, leadOf } from './lead.ts';
 

@@ -1,6 +1,6 @@
 import type { Row } from 'write-excel-file/node';
-import type { Bridge, Report, Slice } from '../../core/report.ts';
-import { type Total, totalsOf } from '../../core/totals.ts';
+import type { Bridge, Report, Slice } from '../../model/report.ts';
+import { type Total, totalsOf } from '../../model/totals.ts';
 import { periodOf } from '../phrases.ts';
 import { knownLines, LINES, listNotices } from '../wording.ts';
 import {

@@ -1,5 +1,5 @@
 import type { CellObject, Row } from 'write-excel-file/node';
-import { decimalPlaces } from '../../core/decimal.ts';
+import { decimalPlaces } from '../../model/decimal.ts';
 import { fitsSpreadsheet } from '../spreadsheet.ts';
 
 export type Style = Omit<CellObject, 'value' | 'type'>;

@@ -1,6 +1,6 @@
 import type { Row } from 'write-excel-file/node';
-import { counted, grouped } from '../../core/figures.ts';
-import type { Difference, Reconciled, Side } from '../../core/report.ts';
+import { counted, grouped } from '../../model/figures.ts';
+import type { Difference, Reconciled, Side } from '../../model/report.ts';
 import { localTimes, wallClock } from '../local-time.ts';
 import { comparedSide, LINES, listNotices } from '../wording.ts';
 import { amount, count, datum, displayWidth, heading, NOTICE, paragraph, type Sheet, text, widthFor } from './cells.ts';

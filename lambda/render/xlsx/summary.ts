@@ -1,7 +1,7 @@
 import type { Row } from 'write-excel-file/node';
-import { ratio } from '../../core/decimal.ts';
-import { amountIn, checksOf, type Report, type Verdict } from '../../core/report.ts';
-import { type Total, totalsOf } from '../../core/totals.ts';
+import { ratio } from '../../model/decimal.ts';
+import { amountIn, checksOf, type Report, type Verdict } from '../../model/report.ts';
+import { type Total, totalsOf } from '../../model/totals.ts';
 import { againstLimit, configuredStages, describeUncertainty, periodOf, QUALIFIERS, remarks } from '../phrases.ts';
 import { CHECK_TITLES, headline, lead, listNotices, STAGE_TITLES, SYSTEMS, VERDICT_WORDS } from '../wording.ts';
 import {

@@ -1,5 +1,5 @@
 // What a server's catalogue says of a table, for `tieout init` and `tieout doctor`. Nothing here reads a row.
-import type { Source } from '../../core/config/sources.ts';
+import type { Source } from '../../config/sources.ts';
 import { quoteTable } from '../sql/names.ts';
 import type { Column, SqlSession } from '../sql/session.ts';
 

@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { parseError } from '@clickhouse/client';
-import { PassingError } from '../../core/errors.ts';
+import { PassingError } from '../../model/errors.ts';
 
 export interface Answer {
   stream: Readable;

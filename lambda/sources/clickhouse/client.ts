@@ -3,7 +3,7 @@ import { Agent as HttpsAgent } from 'node:https';
 import { addAbortSignal } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { type ClickHouseClient, ClickHouseLogLevel, createClient, parseError } from '@clickhouse/client';
-import type { ClickHouseSource } from '../../core/config/sources.ts';
+import type { ClickHouseSource } from '../../config/sources.ts';
 import { PATIENCE } from '../patience.ts';
 import { tlsOptions } from '../tls.ts';
 import { wholeAnswer } from './answer.ts';

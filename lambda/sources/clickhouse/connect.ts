@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type ClickHouseClient, ClickHouseError } from '@clickhouse/client';
-import type { ClickHouseSource } from '../../core/config/sources.ts';
+import type { ClickHouseSource } from '../../config/sources.ts';
 import { PATIENCE } from '../patience.ts';
 import { watchSilence } from '../silence.ts';
 import type { Row } from '../sql/session.ts';

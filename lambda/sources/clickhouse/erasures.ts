@@ -1,13 +1,13 @@
-import type { TableStage } from '../../core/config/schema.ts';
-import { counted, grouped } from '../../core/figures.ts';
-import type { Erasures } from '../../core/report.ts';
-import type { Window } from '../../core/window.ts';
+import { counted, grouped } from '../../model/figures.ts';
+import type { TableStage } from '../../model/pipeline.ts';
+import type { Erasures } from '../../model/report.ts';
+import type { Window } from '../../model/window.ts';
 import type { SqlSession } from '../sql/session.ts';
 import { lateStart } from './system/coverage.ts';
 import { tookDeletes } from './system/deletes.ts';
 import { erasesByDesign, hasTtl } from './system/engine.ts';
 import { afterFlush, FLUSH_WAIT_MS } from './system/flush.ts';
-import { ancestorOf, type Ledger, readLedger } from './system/ledger.ts';
+import { ancestorOf, type Lineage, readLineage } from './system/lineage.ts';
 import { type Logs, loggedAround, loggedBetween, openLogs, requirePartLog, textList } from './system/logs.ts';
 import { shardOfReplica } from './system/replicas.ts';
 import { readSends, type Sends } from './system/sends.ts';
@@ -23,7 +23,7 @@ export interface ErasuresRequest {
 }
 
 interface History {
-  ledger: Ledger;
+  lineage: Lineage;
   sends: Sends | undefined;
   /** Whether a mutation deleted rows; undefined when that cannot be told. */
   deletes: boolean | undefined;
@@ -43,32 +43,32 @@ async function readHistory(logs: Logs, table: StoredTable, snapshot: Snapshot, w
   let shard = await shardOfReplica(logs, table, snapshot.servers);
 
   async function read(): Promise<History> {
-    let ledger = await readLedger(logs, { table, snapshot, logged, shard });
-    if (ledger.independent) {
+    let lineage = await readLineage(logs, { table, snapshot, logged, shard });
+    if (lineage.independent) {
       shard = await shardOfReplica(logs, table, snapshot.servers, true);
-      ledger = await readLedger(logs, { table, snapshot, logged, shard });
+      lineage = await readLineage(logs, { table, snapshot, logged, shard });
     }
-    const left = ledger.inserted - ledger.erased;
-    const deletes = ledger.mutated ? await tookDeletes(logs, table, ledger) : false;
+    const left = lineage.inserted - lineage.erased;
+    const deletes = lineage.mutated ? await tookDeletes(logs, table, lineage) : false;
     // Where rows also leave by other ways than merges, only a shortfall shows.
     const balances = deletes || hasTtl(table) ? left >= snapshot.rows : left === snapshot.rows;
     // Merges of partitions that hold earlier days also erase rows whose inserts were not read.
-    const addsUp = snapshot.spills ? ledger.inserted >= snapshot.rows : balances;
-    if (!addsUp) return { ledger, sends: undefined, deletes, addsUp, isWhole: false };
-    const whileInserted = loggedAround(ledger.firstInsert, ledger.lastInsert);
+    const addsUp = snapshot.spills ? lineage.inserted >= snapshot.rows : balances;
+    if (!addsUp) return { lineage, sends: undefined, deletes, addsUp, isWhole: false };
+    const whileInserted = loggedAround(lineage.firstInsert, lineage.lastInsert);
     const sends = await readSends(logs, { ...scope, shard, logged: whileInserted }, now);
-    return { ledger, sends, deletes, addsUp, isWhole: !sends?.unseen };
+    return { lineage, sends, deletes, addsUp, isWhole: !sends?.unseen };
   }
   return afterFlush(logs, [table], live, read, snapshot.partitions);
 }
 
-function blindSpots({ ledger, sends }: History, snapshot: Snapshot, dropsZeros: boolean): string[] {
+function blindSpots({ lineage, sends }: History, snapshot: Snapshot, dropsZeros: boolean): string[] {
   const unseen = sends ? sends.unseen : snapshot.rows;
   return [
     unseen > 0 &&
       `Repeats within one insert cannot be seen for ${counted(unseen, 'row')}: query_log or query_views_log is not readable, or lacks their inserts.`,
-    ledger.fetched > 0 &&
-      `Repeats within one insert cannot be seen for ${counted(ledger.fetched, 'row')} that other replicas took; set the source's cluster.`,
+    lineage.fetched > 0 &&
+      `Repeats within one insert cannot be seen for ${counted(lineage.fetched, 'row')} that other replicas took; set the source's cluster.`,
     !dropsZeros &&
       !!sends?.straddling &&
       `Inserts that also held other days' rows collapsed ${counted(sends.straddling, 'repeat')}, whose day cannot be told.`,
@@ -86,9 +86,9 @@ export async function readErasures(session: SqlSession, request: ErasuresRequest
   if (snapshot.rows === 0) return { meaning: 'repeats', rows: 0, notes: [], statements };
 
   const history = await readHistory(logs, table, snapshot, window);
-  const { ledger, sends } = history;
+  const { lineage, sends } = history;
   if (!history.addsUp) {
-    const sum = `system.part_log shows ${counted(ledger.inserted, 'row')} inserted and ${grouped(ledger.erased)} erased, which does not add up to the ${grouped(snapshot.rows)} present`;
+    const sum = `system.part_log shows ${counted(lineage.inserted, 'row')} inserted and ${grouped(lineage.erased)} erased, which does not add up to the ${grouped(snapshot.rows)} present`;
     const why = logs.cluster
       ? 'its entries may have expired'
       : 'its entries may have expired, or lie on other replicas';
@@ -104,16 +104,16 @@ export async function readErasures(session: SqlSession, request: ErasuresRequest
     (snapshot.spills ? "the window's partitions also hold other days" : undefined) ??
     (history.deletes ? 'rows were deleted' : undefined);
   if (excuse) {
-    const rows = ledger.erased + collapsed + (sends?.straddling ?? 0);
+    const rows = lineage.erased + collapsed + (sends?.straddling ?? 0);
     const unseen = blindSpots(history, snapshot, true);
     // A log that cannot be read is missing evidence. One that lacks some inserts, such as the last seconds', is usual.
-    if (!sends || ledger.fetched > 0) return unknown(...unseen);
+    if (!sends || lineage.fetched > 0) return unknown(...unseen);
     return { meaning: 'upperBound', rows, notes: [`They need not be repeats: ${excuse}.`, ...unseen], statements };
   }
 
-  if (history.deletes === undefined && ledger.erased > 0) {
+  if (history.deletes === undefined && lineage.erased > 0) {
     return unknown(
-      `Merges erased ${counted(ledger.erased, 'row')}, but a mutation has rewritten their parts, and query_log does not show whether it deleted them.`,
+      `Merges erased ${counted(lineage.erased, 'row')}, but a mutation has rewritten their parts, and query_log does not show whether it deleted them.`,
     );
   }
 
@@ -122,7 +122,7 @@ export async function readErasures(session: SqlSession, request: ErasuresRequest
   const dropsZeros = table.engine.includes('Summing');
   return {
     meaning: 'repeats',
-    rows: Math.max(ledger.erased - countedAlready, 0) + (dropsZeros ? 0 : collapsed),
+    rows: Math.max(lineage.erased - countedAlready, 0) + (dropsZeros ? 0 : collapsed),
     ...(dropsZeros && { zeroOrRepeatedRows: collapsed + (sends?.straddling ?? 0) }),
     filteredRows: snapshot.rows - snapshot.matchingRows,
     notes: blindSpots(history, snapshot, dropsZeros),

@@ -1,6 +1,6 @@
-import { counted } from '../../core/figures.ts';
-import type { Accuracy, PartLogEvidence } from '../../core/report.ts';
-import type { Window } from '../../core/window.ts';
+import { counted } from '../../model/figures.ts';
+import type { Accuracy, PartLogEvidence } from '../../model/report.ts';
+import type { Window } from '../../model/window.ts';
 import type { SqlSession } from '../sql/session.ts';
 import { lateStart, lostLogs } from './system/coverage.ts';
 import { afterFlush, FLUSH_WAIT_MS } from './system/flush.ts';

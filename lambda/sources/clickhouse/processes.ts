@@ -2,7 +2,7 @@
 // balancer may lead it to a replica that is not running the statement.
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ClickHouseSource } from '../../core/config/sources.ts';
+import type { ClickHouseSource } from '../../config/sources.ts';
 import { PATIENCE } from '../patience.ts';
 import { within } from '../waiting.ts';
 import { clientFor, send } from './client.ts';

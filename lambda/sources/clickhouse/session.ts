@@ -1,9 +1,9 @@
-import type { ClickHouseSource } from '../../core/config/sources.ts';
+import type { ClickHouseSource } from '../../config/sources.ts';
 import type { SqlSession } from '../sql/session.ts';
 import { connectClickHouse } from './connect.ts';
 import { dialect, toColumn } from './dialect.ts';
 import { prunesBeforeFinal } from './pruning.ts';
-import { scanClickHouse } from './scan.ts';
+import { streamClickHouse } from './stream.ts';
 import { sumsRows } from './summing.ts';
 import { inspectTable } from './tables.ts';
 
@@ -14,7 +14,7 @@ export async function openClickHouse(source: ClickHouseSource): Promise<SqlSessi
     setUp: [],
     describe: async (select) => (await query(`DESCRIBE (${select})`)).map(toColumn),
     query,
-    scan: (sql, columns, sink) => scanClickHouse(stream, sql, columns, sink),
+    scan: (sql, columns, sink) => streamClickHouse(stream, sql, columns, sink),
     sumsRows: (stage) => sumsRows(stage, query),
     inspect: (name) => inspectTable(name, query),
     prunesBeforeFinal: (name) => prunesBeforeFinal(session, name),

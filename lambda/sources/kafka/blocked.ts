@@ -1,5 +1,5 @@
 // A transaction that hangs stops every sink that waits for commits, and hides its backlog behind the last stable offset.
-import type { Window } from '../../core/window.ts';
+import type { Window } from '../../model/window.ts';
 import type { Cluster } from './connect.ts';
 import { readLandmarks } from './landmarks.ts';
 import { LATEST, type Place, READ_UNCOMMITTED, recordsAt } from './requests.ts';

@@ -1,4 +1,4 @@
-import type { KafkaEvidence } from '../../core/report.ts';
+import type { KafkaEvidence } from '../../model/report.ts';
 import type { Cluster } from './connect.ts';
 import type { Extent } from './extents.ts';
 import { type Budget, type Run, readRuns } from './runs.ts';

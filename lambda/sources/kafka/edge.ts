@@ -1,6 +1,6 @@
 // Where a window's edge lies in a log whose timestamps are out of order.
-import { beyondNoise } from '../../core/report.ts';
-import type { Window } from '../../core/window.ts';
+import { beyondNoise } from '../../model/report.ts';
+import type { Window } from '../../model/window.ts';
 import type { RecordView } from './batches.ts';
 import type { Cluster } from './connect.ts';
 import type { Extent } from './extents.ts';

@@ -1,7 +1,8 @@
 // From offsets, and from what was read of them, to a count that says how far it can be trusted.
-import type { KafkaStage } from '../../core/config/schema.ts';
-import { counted } from '../../core/figures.ts';
-import { type Accuracy, beyondNoise, type Interval, type KafkaEvidence } from '../../core/report.ts';
+
+import { counted } from '../../model/figures.ts';
+import type { KafkaStage } from '../../model/pipeline.ts';
+import { type Accuracy, beyondNoise, type Interval, type KafkaEvidence } from '../../model/report.ts';
 import { type Extent, heldFrom, toOffsets } from './extents.ts';
 import type { Sample } from './sample.ts';
 import type { Scan } from './scan.ts';

@@ -1,7 +1,7 @@
-import type { KafkaStage } from '../../core/config/schema.ts';
-import type { KafkaSource } from '../../core/config/sources.ts';
-import { describeError } from '../../core/errors.ts';
-import type { Probe } from '../../core/probe.ts';
+import type { KafkaSource } from '../../config/sources.ts';
+import { describeError } from '../../model/errors.ts';
+import type { KafkaStage } from '../../model/pipeline.ts';
+import type { Probe } from '../../model/probe.ts';
 import { type Cluster, withCluster } from './connect.ts';
 import { fetchRecords } from './fetch.ts';
 import { committedOffsets, errorType, LATEST, offsetsAt, type Place, partitionsOf, topicSettings } from './requests.ts';

@@ -1,5 +1,5 @@
-import type { PartitionOffsets } from '../../core/report.ts';
-import type { Window } from '../../core/window.ts';
+import type { PartitionOffsets } from '../../model/report.ts';
+import type { Window } from '../../model/window.ts';
 import type { Landmarks } from './landmarks.ts';
 import { finderOf, type Place, type TopicSettings } from './requests.ts';
 

@@ -1,4 +1,4 @@
-import type { KafkaStage } from '../../core/config/schema.ts';
+import type { KafkaStage } from '../../model/pipeline.ts';
 import type { RecordView } from './batches.ts';
 import { eachLine } from './tally.ts';
 

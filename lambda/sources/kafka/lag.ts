@@ -1,6 +1,6 @@
-import type { KafkaSource } from '../../core/config/sources.ts';
-import type { KafkaEvidence, Lag } from '../../core/report.ts';
-import { isoInstant, type Window } from '../../core/window.ts';
+import type { KafkaSource } from '../../config/sources.ts';
+import type { KafkaEvidence, Lag } from '../../model/report.ts';
+import { isoInstant, type Window } from '../../model/window.ts';
 import { blockedPartitions } from './blocked.ts';
 import { type Cluster, withCluster } from './connect.ts';
 import {

@@ -1,4 +1,4 @@
-import type { Window } from '../../core/window.ts';
+import type { Window } from '../../model/window.ts';
 import type { Cluster } from './connect.ts';
 import type { Found } from './list-offsets.ts';
 import {

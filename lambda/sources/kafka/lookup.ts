@@ -1,5 +1,5 @@
-import type { KafkaSource } from '../../core/config/sources.ts';
-import type { KeyLookup } from '../../core/report.ts';
+import type { KafkaSource } from '../../config/sources.ts';
+import type { KeyLookup } from '../../model/report.ts';
 import { withCluster } from './connect.ts';
 import { toExtents } from './extents.ts';
 import { joinKey, keyReader } from './keys.ts';

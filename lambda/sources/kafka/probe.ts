@@ -1,8 +1,9 @@
 // A small look that can only confirm that offsets are messages, or cast doubt on that.
-import type { KafkaStage } from '../../core/config/schema.ts';
-import { describeError } from '../../core/errors.ts';
-import type { KafkaEvidence } from '../../core/report.ts';
-import type { Window } from '../../core/window.ts';
+
+import { describeError } from '../../model/errors.ts';
+import type { KafkaStage } from '../../model/pipeline.ts';
+import type { KafkaEvidence } from '../../model/report.ts';
+import type { Window } from '../../model/window.ts';
 import type { Cluster } from './connect.ts';
 import { fromOffsets, irregularity, misplaced } from './estimate.ts';
 import { type Extent, heldFrom } from './extents.ts';

@@ -1,5 +1,5 @@
-import type { KafkaStage } from '../../core/config/schema.ts';
-import type { Window } from '../../core/window.ts';
+import type { KafkaStage } from '../../model/pipeline.ts';
+import type { Window } from '../../model/window.ts';
 import type { Batch, RecordView } from './batches.ts';
 import type { Cluster } from './connect.ts';
 import { CONVINCING_LEAD, Edge, lastSightings } from './edge.ts';

@@ -1,4 +1,4 @@
-import type { KafkaStage } from '../../core/config/schema.ts';
+import type { KafkaStage } from '../../model/pipeline.ts';
 import type { Batch, RecordView } from './batches.ts';
 
 const FIGURES = ['offsets', 'messages', 'rows', 'tombstones', 'abortedMessages', 'abortedRows', 'markers'] as const;

@@ -1,7 +1,7 @@
 import { connect, isIP, type Socket } from 'node:net';
 import mysql, { type Connection, type SslOptions } from 'mysql2/promise';
-import type { DatabaseSource } from '../../core/config/sources.ts';
-import { hasCode } from '../../core/errors.ts';
+import type { DatabaseSource } from '../../config/sources.ts';
+import { hasCode } from '../../model/errors.ts';
 import { PATIENCE } from '../patience.ts';
 import { within } from '../waiting.ts';
 

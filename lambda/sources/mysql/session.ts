@@ -1,7 +1,7 @@
 import { DateTime } from 'luxon';
 import mysql, { type Connection, type FieldPacket } from 'mysql2/promise';
-import type { DatabaseSource } from '../../core/config/sources.ts';
-import type { Window } from '../../core/window.ts';
+import type { DatabaseSource } from '../../config/sources.ts';
+import type { Window } from '../../model/window.ts';
 import {
   type Column,
   type Dialect,
@@ -11,7 +11,7 @@ import {
   WALL_CLOCK_FORMAT,
 } from '../sql/session.ts';
 import { connectMysql } from './connect.ts';
-import { scanMysql } from './scan.ts';
+import { streamMysql } from './stream.ts';
 
 const NOT_NULL_FLAG = 1;
 const ZEROFILL_FLAG = 64;
@@ -107,7 +107,7 @@ export async function openMysql(source: DatabaseSource, window: Window): Promise
     derivedTimeCaveat: clocksChange && !named ? caveat : undefined,
     describe: async (select) => (await connection.query(`${select} LIMIT 0`))[1].map(toColumn),
     query: async (sql) => (await connection.query(sql))[0] as Row[],
-    scan: (sql, columns, sink) => scanMysql(connection, sql, columns, sink),
+    scan: (sql, columns, sink) => streamMysql(connection, sql, columns, sink),
     close,
   };
 }

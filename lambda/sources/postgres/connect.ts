@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import type { DatabaseSource } from '../../core/config/sources.ts';
+import type { DatabaseSource } from '../../config/sources.ts';
 import { PATIENCE } from '../patience.ts';
 import { watchSilence } from '../silence.ts';
 import { closer, within } from '../waiting.ts';

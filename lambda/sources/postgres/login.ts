@@ -1,5 +1,5 @@
 import pg from 'pg';
-import type { DatabaseSource } from '../../core/config/sources.ts';
+import type { DatabaseSource } from '../../config/sources.ts';
 import { PATIENCE } from '../patience.ts';
 import { loadTls, tlsOptions } from '../tls.ts';
 import { within } from '../waiting.ts';

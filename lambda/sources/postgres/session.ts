@@ -1,7 +1,7 @@
 import { DateTime } from 'luxon';
 import pg from 'pg';
-import type { DatabaseSource } from '../../core/config/sources.ts';
-import { isoInstant, type Window } from '../../core/window.ts';
+import type { DatabaseSource } from '../../config/sources.ts';
+import { isoInstant, type Window } from '../../model/window.ts';
 import {
   type Column,
   type Dialect,
@@ -11,7 +11,7 @@ import {
   WALL_CLOCK_FORMAT,
 } from '../sql/session.ts';
 import { connectPostgres } from './connect.ts';
-import { scanPostgres } from './scan.ts';
+import { streamPostgres } from './stream.ts';
 
 const KINDS: Record<string, Column['kind']> = {
   TIMESTAMPTZ: 'instant',
@@ -86,7 +86,7 @@ export async function openPostgres(source: DatabaseSource, window: Window): Prom
     timezone: source.timezone,
     describe: async (select) => (await send(`${select} LIMIT 0`)).fields.map(toColumn),
     query: async (sql) => (await send(sql)).rows,
-    scan: (sql, columns, sink) => scanPostgres(client, sql, columns, sink),
+    scan: (sql, columns, sink) => streamPostgres(client, sql, columns, sink),
     close,
   };
 }

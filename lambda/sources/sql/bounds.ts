@@ -1,7 +1,7 @@
 import Big from 'big.js';
-import type { TableStage } from '../../core/config/schema.ts';
-import { addDays } from '../../core/days.ts';
-import { boundingDates, type Window } from '../../core/window.ts';
+import { addDays } from '../../model/days.ts';
+import type { TableStage } from '../../model/pipeline.ts';
+import { boundingDates, type Window } from '../../model/window.ts';
 import { columnOrExpression } from './names.ts';
 import type { Column, Dialect } from './session.ts';
 

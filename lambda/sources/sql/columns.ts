@@ -1,4 +1,4 @@
-import type { TableStage } from '../../core/config/schema.ts';
+import type { TableStage } from '../../model/pipeline.ts';
 import { columnOrExpression } from './names.ts';
 import type { Column, SqlSession } from './session.ts';
 

@@ -1,4 +1,4 @@
-import type { KeyType, RowSink, TimeFormat } from '../../core/scan.ts';
+import type { KeyType, RowSink, TimeFormat } from '../../model/cells.ts';
 
 export type Row = Record<string, string | null>;
 

@@ -1,7 +1,7 @@
 import Big from 'big.js';
-import { add, decimalPlaces } from '../../core/decimal.ts';
-import type { Amount, TableEvidence } from '../../core/report.ts';
-import { currencyCode } from '../../core/scan.ts';
+import { currencyCode } from '../../model/cells.ts';
+import { add, decimalPlaces } from '../../model/decimal.ts';
+import type { Amount, TableEvidence } from '../../model/report.ts';
 import { counts, type RowsPlan, selectRows, subquery } from './rows.ts';
 import type { Column, Row } from './session.ts';
 

@@ -1,8 +1,8 @@
 // Publishes one report with the given number of differences, as a process of its own. Prints the seconds it took.
-import '../../../lambda/core/config/parse.ts';
-import type { Difference, Report } from '../../../lambda/core/report.ts';
-import { chooseWindows } from '../../../lambda/core/window.ts';
-import { openStore } from '../../../lambda/deliver/store.ts';
+import '../../../lambda/config/parse.ts';
+import type { Difference, Report } from '../../../lambda/model/report.ts';
+import { chooseWindows } from '../../../lambda/model/window.ts';
+import { openStore } from '../../../lambda/store/store.ts';
 import fixture from '../../../test/fixtures/report-v1-full.json' with { type: 'json' };
 
 const [folder = '', count = ''] = process.argv.slice(2);
@@ -33,7 +33,7 @@ chooseWindows({}, Date.now(), stored.window.timezone);
 const store = await openStore(folder, '.');
 
 const start = performance.now();
-const { publishIndex, publishReport } = await import('../../../lambda/publish.ts');
+const { publishIndex, publishReport } = await import('../../../lambda/run/publish.ts');
 const report = { ...stored, comparison };
 await publishReport(store, { report, differences: { [Symbol.iterator]: () => differences()[Symbol.iterator]() } });
 await publishIndex(store, [report]);

@@ -1,8 +1,8 @@
 // Small healthy pipelines with all five stages, on servers of their own.
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Report } from '../../../lambda/core/report.ts';
-import { chooseWindows, type Window } from '../../../lambda/core/window.ts';
+import type { Report } from '../../../lambda/model/report.ts';
+import { chooseWindows, type Window } from '../../../lambda/model/window.ts';
 import { localFolder, repositoryRoot } from '../../install/folder.ts';
 import { backdatePartLog, insertRows } from '../../seed/clickhouse.ts';
 import { createTopic, produceRows } from '../../seed/kafka.ts';

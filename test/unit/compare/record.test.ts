@@ -2,8 +2,8 @@ import Big from 'big.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { putAmount, readAmount, toDecimal } from '../../../lambda/compare/amounts.ts';
-import { wholeSecondMicros } from '../../../lambda/compare/clock.ts';
 import { putField, putFieldByWords } from '../../../lambda/compare/record.ts';
+import { wholeSecondMicros } from '../../../lambda/model/clock.ts';
 
 const SEEDED = { seed: 20260814, numRuns: 300 };
 const viewOf = (bytes) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { entryOf } from '../../../lambda/core/history.ts';
+import { entryOf } from '../../../lambda/model/history.ts';
 import { renderHtml } from '../../../lambda/render/html.ts';
 import { describeRows, stageLines } from '../../../lambda/render/phrases.ts';
 import { difference, reconciled, visibleText } from '../../support/reports.ts';

@@ -1,10 +1,10 @@
 // SQL that tells which raw rows are copies of each other. The forensics and the repair must agree on it.
-import type { TableStage } from '../../../core/config/schema.ts';
-import type { Window } from '../../../core/window.ts';
+import type { TableStage } from '../../../model/pipeline.ts';
+import type { Window } from '../../../model/window.ts';
 import { columnOrExpression } from '../../sql/names.ts';
 import { counts, type RowsPlan } from '../../sql/rows.ts';
 import type { Column, SqlSession } from '../../sql/session.ts';
-import { planTable } from '../../table.ts';
+import { planTable } from '../../sql/table.ts';
 import { dialect } from '../dialect.ts';
 
 export interface Copies {

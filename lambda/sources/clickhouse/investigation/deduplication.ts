@@ -1,5 +1,5 @@
-import type { Deduplication } from '../../../core/report.ts';
-import type { Window } from '../../../core/window.ts';
+import type { Deduplication } from '../../../model/report.ts';
+import type { Window } from '../../../model/window.ts';
 import type { SqlSession } from '../../sql/session.ts';
 import { namePart } from '../system/coverage.ts';
 import { isWrittenPart } from '../system/entries.ts';

@@ -1,4 +1,4 @@
-import type { TableStage } from '../../../core/config/schema.ts';
+import type { TableStage } from '../../../model/pipeline.ts';
 import type { SqlSession } from '../../sql/session.ts';
 import { sumsRows } from '../summing.ts';
 

@@ -1,5 +1,5 @@
-import type { Forensics, Tally } from '../../../core/report.ts';
-import { isoInstant } from '../../../core/window.ts';
+import type { Forensics, Frequency } from '../../../model/report.ts';
+import { isoInstant } from '../../../model/window.ts';
 import { counts, keyAliases, selectRows, subquery } from '../../sql/rows.ts';
 import type { Row, SqlSession } from '../../sql/session.ts';
 import { count, figures } from '../system/logs.ts';
@@ -71,17 +71,17 @@ export async function timeRepeats(
   const rows = (await session.query(statement)).sort((a, b) => count(a, 'value') - count(b, 'value'));
   if (rows.length === 0) return undefined;
   const of = (name: string): Row[] => rows.filter(({ tally }) => tally === name);
-  const tallies = (name: string): Tally[] =>
+  const frequencies = (name: string): Frequency[] =>
     of(name).map((row) => ({ value: count(row, 'value'), keys: count(row, 'keys') }));
   const keysThatDiffer = (differ: number): number =>
-    tallies('differs').find(({ value }) => value === differ)?.keys ?? 0;
+    frequencies('differs').find(({ value }) => value === differ)?.keys ?? 0;
   return {
     forensics: {
-      byHour: tallies('hour').map(({ value, keys }) => ({ hour: isoInstant(value), rows: keys })),
-      copies: tallies('copies'),
+      byHour: frequencies('hour').map(({ value, keys }) => ({ hour: isoInstant(value), rows: keys })),
+      copies: frequencies('copies'),
       identicalKeys: keysThatDiffer(0),
       differingKeys: keysThatDiffer(1),
-      gaps: tallies('gap'),
+      gaps: frequencies('gap'),
       batches: of('differs').reduce((sum, row) => sum + count(row, 'batches'), 0),
       statements: [statement],
     },

@@ -1,7 +1,7 @@
 // What the logs hold for the early warnings. It is read every night, so a healthy pipeline costs one statement here.
 import { ClickHouseError } from '@clickhouse/client';
-import type { Measurement, SignalId } from '../../../core/report.ts';
-import type { Window } from '../../../core/window.ts';
+import type { Measurement, SignalId } from '../../../model/report.ts';
+import type { Window } from '../../../model/window.ts';
 import type { Row, SqlSession } from '../../sql/session.ts';
 import { splitTableName, stringLiteral } from '../dialect.ts';
 import { isWrittenPart, READS_ITS_ROWS } from '../system/entries.ts';

@@ -1,5 +1,5 @@
 // The statements by which a repair script stops itself.
-import { counted } from '../../../core/figures.ts';
+import { counted } from '../../../model/figures.ts';
 import { dialect, stringLiteral } from '../dialect.ts';
 import { textList } from '../system/logs.ts';
 import { hashOf, scopeOf } from './copies.ts';

@@ -1,8 +1,9 @@
 // Looks at the duplicated partitions, and offers a script only where it can neither lose nor falsify a row.
-import type { TableStage } from '../../../core/config/schema.ts';
-import { counted, grouped } from '../../../core/figures.ts';
-import type { NoRepair, Repair, TableEvidence } from '../../../core/report.ts';
-import { isoInstant, type Window } from '../../../core/window.ts';
+
+import { counted, grouped } from '../../../model/figures.ts';
+import type { TableStage } from '../../../model/pipeline.ts';
+import type { NoRepair, Repair, TableEvidence } from '../../../model/report.ts';
+import { isoInstant, type Window } from '../../../model/window.ts';
 import { windowCondition } from '../../sql/bounds.ts';
 import type { SqlSession } from '../../sql/session.ts';
 import { dialect, splitTableName, stringLiteral } from '../dialect.ts';

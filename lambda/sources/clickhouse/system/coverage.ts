@@ -1,6 +1,6 @@
 // Reasons why part_log may hold only some of a window's inserts.
-import { counted } from '../../../core/figures.ts';
-import { isoInstant, type Window } from '../../../core/window.ts';
+import { counted } from '../../../model/figures.ts';
+import { isoInstant, type Window } from '../../../model/window.ts';
 import { instantLiteral } from '../dialect.ts';
 import { count, exactlyBetween, figures, type Logs, loggedBetween } from './logs.ts';
 import { isNamed, type StoredTable, writtenTo } from './storage.ts';

@@ -1,5 +1,5 @@
 // What a table's definition says about the rows that it collapses.
-import type { TableStage } from '../../../core/config/schema.ts';
+import type { TableStage } from '../../../model/pipeline.ts';
 import { bare, columnsOf, fixedBy } from './keys.ts';
 import type { StoredTable } from './storage.ts';
 

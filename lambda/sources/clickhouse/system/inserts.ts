@@ -1,5 +1,5 @@
 // The rows that inserts brought to some tables within a window.
-import type { Window } from '../../../core/window.ts';
+import type { Window } from '../../../model/window.ts';
 import type { Row } from '../../sql/session.ts';
 import { INSERT_KINDS, type InsertScope, isWrittenPart, READS_ITS_ROWS } from './entries.ts';
 import { count, exactlyBetween, figures, type Logs, loggedAround, textList } from './logs.ts';

@@ -1,6 +1,6 @@
 // The parts that hold a window's rows at one instant. Merges go on, so the logs are read against these parts alone.
-import type { TableStage } from '../../../core/config/schema.ts';
-import type { Window } from '../../../core/window.ts';
+import type { TableStage } from '../../../model/pipeline.ts';
+import type { Window } from '../../../model/window.ts';
 import { windowCondition } from '../../sql/bounds.ts';
 import { describeStage } from '../../sql/columns.ts';
 import { columnOrExpression, enclose, quoteTable } from '../../sql/names.ts';

@@ -1,0 +1,67 @@
+// What runs remember: one file, so that a run's requests do not grow with history and one write covers every pipeline.
+import * as z from 'zod';
+import { CHECK_NAMES } from '../model/report.ts';
+
+const VERSION = 1;
+/** For so many nights, a day that stands at fail or error is read again. */
+export const RECHECK_DAYS = 7;
+
+const told = z.object({
+  /** What was printed on a laptop has not reached on-call, so each pager is told for itself. */
+  pager: z.string(),
+  incidentKey: z.string(),
+  /** Absent until the page is known to have gone, and again once the day reconciles. */
+  verdict: z.enum(['fail', 'error']).optional(),
+  /** The page was about an outage, and not about the day's own state. */
+  outage: z.boolean().optional(),
+});
+
+const day = z.object({
+  pipeline: z.string(),
+  date: z.iso.date(),
+  verdict: z.enum(['pass', 'warn', 'error', 'fail']),
+  checkedAt: z.string(),
+  /** The checks that have failed, and have not been cleared since. */
+  failed: z.array(z.enum(CHECK_NAMES)),
+  outage: z.boolean(),
+  /** A page is owed however old the day gets. Without this, only a recheck pages for it. */
+  owed: z.boolean(),
+  told: z.array(told),
+});
+
+const ledgerSchema = z.object({
+  version: z.literal(VERSION),
+  /** `lastNight` is the latest day that has been entered in `due`, which a day leaves when its report is stored. */
+  pipelines: z.array(z.object({ name: z.string(), lastNight: z.iso.date().optional(), due: z.array(z.iso.date()) })),
+  /** Only days that stand at fail or error, or whose recovery has yet to be sent. */
+  days: z.array(day),
+  /** Held by the run that is sending pages. */
+  lease: z.object({ holder: z.string(), until: z.number() }).optional(),
+});
+
+export type Ledger = z.infer<typeof ledgerSchema>;
+export type Day = z.infer<typeof day>;
+
+export const emptyLedger = (): Ledger => ({ version: VERSION, pipelines: [], days: [] });
+
+export function parseLedger(text: string): Ledger {
+  let value: { version?: unknown } | undefined;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    // The schema refuses it below.
+  }
+  if (typeof value?.version === 'number' && value.version > VERSION) {
+    throw new Error(`it has format ${value.version}, and this release reads format ${VERSION}; upgrade Tieout`);
+  }
+  const { data } = ledgerSchema.safeParse(value);
+  if (!data) throw new Error('it is damaged; restore it, or delete it to forget what has been paged');
+  return data;
+}
+
+export function dayIn(
+  { days }: Ledger,
+  { pipeline, date }: { pipeline: string; date: string | null },
+): Day | undefined {
+  return days.find((entry) => entry.date === date && entry.pipeline === pipeline);
+}

@@ -1,0 +1,97 @@
+// How a day stands, against what on-call has been told.
+import { blockersOf, failedChecks, isWholeDay, type Outcome, undecidedChecks } from '../model/outcome.ts';
+import type { Notice } from '../model/page.ts';
+import { needsPage, severity } from '../model/report.ts';
+import { type Day, dayIn, type Ledger } from './ledger.ts';
+import { TERMINAL } from './pager.ts';
+
+export function hasNews({ verdict, outage, told }: Day, pager: string): boolean {
+  const last = told.find((entry) => entry.pager === pager);
+  if (!needsPage(verdict)) return last !== undefined;
+  if (!last?.verdict || severity(verdict) > severity(last.verdict)) return true;
+  // The source is back, and the day turns out to have a fault of its own.
+  return last.outage === true && !outage;
+}
+
+function dropClosedDays(ledger: Ledger): void {
+  ledger.days = ledger.days.filter(({ verdict, told }) => needsPage(verdict) || told.length > 0);
+}
+
+/** Good news is taken only from a stored report that is the newest, and that clears every check that failed. */
+function mayImprove(day: Day, { report, location }: Outcome): boolean {
+  if (Date.parse(report.generatedAt) < Date.parse(day.checkedAt)) return false;
+  if (needsPage(report.verdict)) return true;
+  return location !== undefined && !undecidedChecks(report).some((name) => day.failed.includes(name));
+}
+
+function recordOne(ledger: Ledger, outcome: Outcome, paging: boolean): void {
+  const { report, location } = outcome;
+  if (!isWholeDay(report)) return;
+  const { pipeline, date, verdict, generatedAt } = report;
+  const agenda = ledger.pipelines.find(({ name }) => name === pipeline);
+  const wasDue = agenda?.due.includes(date) === true;
+  if (agenda && location !== undefined) agenda.due = agenda.due.filter((other) => other !== date);
+
+  const before = dayIn(ledger, report);
+  if (before ? severity(verdict) < severity(before.verdict) && !mayImprove(before, outcome) : !needsPage(verdict)) {
+    return;
+  }
+  const uncleared = undecidedChecks(report).filter((name) => before?.failed.includes(name));
+  const told = before?.told ?? [];
+  const day: Day = {
+    pipeline,
+    date,
+    verdict,
+    checkedAt: generatedAt,
+    failed: [...failedChecks(report), ...uncleared],
+    outage: blockersOf(report) !== undefined,
+    owed: needsPage(verdict) && (wasDue || paging || before?.owed === true),
+    // Whether or not its recovery gets sent, a day that goes bad again is news.
+    told: needsPage(verdict) ? told : told.map(({ pager, incidentKey }) => ({ pager, incidentKey })),
+  };
+  if (before) Object.assign(before, day);
+  else ledger.days.push(day);
+}
+
+/** Enters a run's findings. `pager` is undefined under --no-page. */
+export function record(ledger: Ledger, outcomes: Outcome[], pager: string | undefined): void {
+  for (const outcome of outcomes) recordOne(ledger, outcome, pager !== undefined);
+  for (const day of ledger.days) if (pager && pager !== TERMINAL && !hasNews(day, pager)) day.owed = false;
+  dropClosedDays(ledger);
+}
+
+/** Those of a run's recorded outcomes that the pager has yet to hear of. */
+export function newsAmong(ledger: Ledger, outcomes: Outcome[], pager: string): Outcome[] {
+  return outcomes.filter(({ report, paged }) => {
+    if (paged) return false;
+    if (!isWholeDay(report)) return needsPage(report.verdict);
+    const day = dayIn(ledger, report);
+    if (!day || !hasNews(day, pager)) return false;
+    return needsPage(day.verdict) === needsPage(report.verdict);
+  });
+}
+
+function* daysOf(ledger: Ledger, { outcomes }: Notice): Iterable<[Day, Outcome]> {
+  for (const outcome of outcomes) {
+    const day = isWholeDay(outcome.report) && dayIn(ledger, outcome.report);
+    if (day) yield [day, outcome];
+  }
+}
+
+/** Noted before a page goes, so that if the run dies just after sending it, a recovery notice still follows. */
+export function markSending(ledger: Ledger, notice: Notice, pager: string): void {
+  for (const [day] of daysOf(ledger, notice)) {
+    if (!day.told.some((told) => told.pager === pager)) day.told.push({ pager, incidentKey: notice.incidentKey });
+  }
+}
+
+export function markSent(ledger: Ledger, notice: Notice, pager: string): void {
+  for (const [day, { report }] of daysOf(ledger, notice)) {
+    const { verdict } = report;
+    day.told = day.told.filter((told) => told.pager !== pager);
+    if (verdict !== 'fail' && verdict !== 'error') continue;
+    day.told.push({ pager, incidentKey: notice.incidentKey, verdict, outage: blockersOf(report) !== undefined });
+    if (pager !== TERMINAL) day.owed = false;
+  }
+  dropClosedDays(ledger);
+}

@@ -1,0 +1,78 @@
+import type { Bridge, BridgeLine, Difference, DifferenceKind } from '../model/report.ts';
+import { absolute, toDecimal } from './amounts.ts';
+import type { Effect } from './classify.ts';
+import { Slices, Sum } from './slices.ts';
+
+const LARGEST = 20;
+
+/** Everything that is added up about one currency's differences. */
+export class Account {
+  readonly currency: string | null;
+  readonly hours: Slices = new Slices();
+  readonly dimensions: Slices[];
+  private readonly places: number;
+  private readonly lines: Record<DifferenceKind, Sum> = {
+    timing: new Sum(),
+    missing: new Sum(),
+    extra: new Sum(),
+    duplicated: new Sum(),
+    changed: new Sum(),
+  };
+  private readonly payments = new Sum();
+  private readonly refunds = new Sum();
+  private readonly ranked: { size: bigint; difference: Difference }[] = [];
+
+  constructor(currency: string | null, places: number, dimensions = 0) {
+    this.currency = currency;
+    this.places = places;
+    this.dimensions = Array.from({ length: dimensions }, () => new Slices());
+  }
+
+  add(kind: DifferenceKind, { units, business, warehouse }: Effect): void {
+    this.lines[kind].add(units);
+    if (kind === 'duplicated') (((business ?? warehouse)?.units ?? 0n) < 0n ? this.refunds : this.payments).add(units);
+  }
+
+  isAmongLargest(units: bigint): boolean {
+    return absolute(units) > (this.ranked[LARGEST - 1]?.size ?? -1n);
+  }
+
+  rank(units: bigint, difference: Difference): void {
+    this.ranked.push({ size: absolute(units), difference });
+    this.ranked.sort((a, b) => Number(b.size - a.size)).splice(LARGEST);
+  }
+
+  largest(): Difference[] {
+    return this.ranked.map(({ difference }) => difference);
+  }
+
+  itemised(): bigint {
+    return Object.values(this.lines).reduce((sum, { net }) => sum + net, 0n);
+  }
+
+  doubled(): { currency: string | null; payments: BridgeLine; refunds: BridgeLine } {
+    return { currency: this.currency, payments: this.line(this.payments), refunds: this.line(this.refunds) };
+  }
+
+  /** `net` is the aggregate less the business, by their totals. */
+  bridge(net: bigint): Bridge {
+    const { lines, places } = this;
+    const unexplained = net - this.itemised();
+    const gross = Object.values(lines).reduce((sum, line) => sum + line.gross, absolute(unexplained));
+    return {
+      currency: this.currency,
+      missing: this.line(lines.missing),
+      extra: this.line(lines.extra),
+      changed: this.line(lines.changed),
+      duplicated: this.line(lines.duplicated),
+      timing: this.line(lines.timing),
+      unexplained: { rows: 0, amount: toDecimal(unexplained, places) },
+      net: toDecimal(net, places),
+      gross: toDecimal(gross, places),
+    };
+  }
+
+  private line({ rows, net }: Sum): BridgeLine {
+    return { rows, amount: toDecimal(net, this.places) };
+  }
+}

@@ -1,0 +1,129 @@
+import type { RowLayout } from '../model/cells.ts';
+import { hourReader, isoMicros } from '../model/clock.ts';
+import type { Comparison, Difference, DifferenceKind, Side } from '../model/report.ts';
+import type { Window } from '../model/window.ts';
+import { Account } from './account.ts';
+import { toDecimal } from './amounts.ts';
+import { classify, type Effect, type Rules } from './classify.ts';
+import { Findings } from './findings.ts';
+import type { HeldKey, Holding } from './holdings.ts';
+import { Listing, MOST_LISTED_KEYS } from './listing.ts';
+
+export interface ItemiserSettings {
+  against: Comparison['against'];
+  /** The business's, and the warehouse's. */
+  layouts: [RowLayout, RowLayout];
+  window: Window;
+  /** Milliseconds. */
+  margin: number;
+  summing: boolean;
+  places: number;
+}
+
+/** A dimension, and its place among each side's; -1 where a side lacks it. */
+interface Dimension {
+  name: string;
+  inBusiness: number;
+  inWarehouse: number;
+}
+
+/** Equal names are one dimension. So are those at the same place of equally long lists, as with the parts of a key. */
+function pairDimensions(business: string[], warehouse: string[]): Dimension[] {
+  const paired = business.map((name, place) => {
+    const byPlace = business.length === warehouse.length && !business.includes(warehouse[place] ?? '') ? place : -1;
+    return { name, inBusiness: place, inWarehouse: warehouse.includes(name) ? warehouse.indexOf(name) : byPlace };
+  });
+  const unpaired = warehouse.map((name, place) => ({ name, inBusiness: -1, inWarehouse: place }));
+  return [...paired, ...unpaired.filter((one) => paired.every(({ inWarehouse }) => inWarehouse !== one.inWarehouse))];
+}
+
+/** Classifies the keys that the join hands over, and adds them up. */
+export class Itemiser {
+  readonly dimensions: Dimension[];
+  readonly findings: Findings;
+  readonly listing: Listing = new Listing();
+  readonly accounts = new Map<string | null, Account>();
+  readonly multiples = new Map<number, number>();
+  differingKeys = 0;
+  droppedZeroKeys = 0;
+  private readonly settings: ItemiserSettings;
+  private readonly rules: Rules;
+  private readonly hourOf: ((micros: number) => string) | undefined;
+
+  constructor(settings: ItemiserSettings) {
+    const { against, layouts, window, margin, summing } = settings;
+    this.settings = settings;
+    this.dimensions = pairDimensions(layouts[0].dimensions, layouts[1].dimensions);
+    this.findings = new Findings(against, (holding) => this.timeOf(holding));
+    this.hourOf = layouts.some(({ time }) => time.isDate) ? undefined : hourReader(window.timezone);
+    // A date may mean any hour of its day, so the margin is measured on the row that has a time.
+    const straddle = (inside: Holding, outside: Holding): boolean => {
+      if (this.isDate(inside) || !this.isDate(outside)) return true;
+      const at = inside.instant / 1000;
+      return outside.instant / 1000 < window.from ? at < window.from + margin : at >= window.to - margin;
+    };
+    this.rules = { summing, straddle };
+  }
+
+  add(held: HeldKey): void {
+    this.findings.examine(held);
+    const classified = classify(held, this.rules);
+    if (!classified) {
+      const inWindow = held.holdings.filter((holding) => holding.inWindow);
+      if (inWindow.length > 0 && inWindow.every(({ inBooks }) => inBooks)) this.droppedZeroKeys++;
+      return;
+    }
+    const { kind, effects, multiple } = classified;
+    this.differingKeys++;
+    if (multiple) this.multiples.set(multiple, (this.multiples.get(multiple) ?? 0) + 1);
+    for (const effect of effects) this.enter(held, kind, effect);
+  }
+
+  accountOf(currency: string | null): Account {
+    const account = this.accounts.get(currency) ?? new Account(currency, this.settings.places, this.dimensions.length);
+    this.accounts.set(currency, account);
+    return account;
+  }
+
+  private enter({ key }: HeldKey, kind: DifferenceKind, effect: Effect): void {
+    const { currency, units, business, warehouse } = effect;
+    const account = this.accountOf(currency);
+    account.add(kind, effect);
+    if (this.hourOf) account.hours.add(this.hourOf((business?.inWindow ? business : warehouse)?.instant ?? 0), units);
+    const dimensions = this.dimensions.map(({ inBusiness, inWarehouse }, index) => {
+      const value =
+        (business && inBusiness >= 0 ? business.dimensions[inBusiness] : warehouse?.dimensions[inWarehouse]) ?? null;
+      account.dimensions[index]?.add(value, units);
+      return value;
+    });
+
+    const [isListed, isLarge] = [this.differingKeys <= MOST_LISTED_KEYS, account.isAmongLargest(units)];
+    if (!isListed && !isLarge) return;
+    const difference: Difference = {
+      kind,
+      key,
+      currency,
+      business: this.sideOf(business),
+      warehouse: this.sideOf(warehouse),
+      effect: toDecimal(units, this.settings.places),
+      dimensions,
+    };
+    if (isListed) this.listing.add(difference);
+    if (isLarge) account.rank(units, difference);
+  }
+
+  private isDate({ inBooks }: Holding): boolean {
+    return this.settings.layouts[inBooks ? 0 : 1].time.isDate === true;
+  }
+
+  private timeOf(holding: Holding): string {
+    return this.isDate(holding) ? isoMicros(holding.reading).slice(0, 10) : isoMicros(holding.instant);
+  }
+
+  private sideOf(holding: Holding | undefined): Side | null {
+    if (!holding) return null;
+    const { copies, nullAmounts, units } = holding;
+    const hasAmount = this.settings.layouts[0].hasAmount && nullAmounts < copies;
+    return { copies, amount: hasAmount ? toDecimal(units, this.settings.places) : null, time: this.timeOf(holding) };
+  }
+}

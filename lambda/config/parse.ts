@@ -1,0 +1,74 @@
+import { ConfigError } from '../model/errors.ts';
+import { type Pipeline, sourceNamesOf } from '../model/pipeline.ts';
+import { withInheritance } from './inheritance.ts';
+import { nearest } from './nearest.ts';
+import { fill, type Placeholder, placeholdersIn, textsIn } from './placeholders.ts';
+import { type Problem, refusal, toProblems } from './problems.ts';
+import { ruleProblems } from './rules.ts';
+import { configSchema, type WrittenConfig } from './schema.ts';
+import { mapSourceTexts, type Source, sourceSchema } from './sources.ts';
+import { readYaml } from './yaml.ts';
+
+/** Sources keep their placeholders, so a Config holds no secret that the file does not. */
+export interface Config extends Omit<WrittenConfig, 'pipelines'> {
+  pipelines: Pipeline[];
+}
+
+export type Variables = Record<string, string | undefined>;
+
+export interface ParseOptions {
+  /** Keeps only the pipeline of this name, and the sources that it reads. */
+  pipeline?: string | undefined;
+  /** When given, a `${VARIABLE}` that is not among them is an error. */
+  variables?: Variables;
+  /** Rules of the caller's own, over the whole file. */
+  moreProblems?(file: WrittenConfig): Problem[];
+}
+
+function variableProblems(name: string, source: Source, variables: Variables): Problem[] {
+  const unset = textsIn(source, ['sources', name]).flatMap(({ path, text }) =>
+    placeholdersIn(text)
+      .flatMap((found) => (found.kind === 'variable' && variables[found.name] === undefined ? [found.name] : []))
+      .map((variable) => ({ path, fault: `${variable} is not set`, accepted: 'a variable of the environment' })),
+  );
+  if (unset.length > 0) return unset;
+  const lookUp = (placeholder: Placeholder): string =>
+    (placeholder.kind === 'variable' && variables[placeholder.name]) || '';
+  const filled = mapSourceTexts(source, (text) => (text.includes('${secret:') ? text : fill(text, lookUp)));
+  return toProblems(sourceSchema.safeParse(filled).error, ['sources', name]);
+}
+
+function select(written: WrittenConfig, only: string | undefined): Config {
+  const names = Object.keys(written.pipelines);
+  if (only !== undefined && !names.includes(only)) {
+    const meant = nearest(only, names);
+    const hint = meant ? `. Did you mean ${meant}?` : '';
+    throw new ConfigError(`pipeline: got "${only}"; accepted: ${names.join(', ')}${hint}`);
+  }
+  // The rules have established that every table stage is complete.
+  const pipelines = Object.entries(written.pipelines)
+    .filter(([name]) => only === undefined || name === only)
+    .map(([name, pipeline]) => ({ name, ...withInheritance(pipeline) }) as Pipeline);
+  const used = pipelines.flatMap(sourceNamesOf);
+  const sources = Object.fromEntries(Object.entries(written.sources).filter(([name]) => used.includes(name)));
+  return { ...written, sources, pipelines };
+}
+
+export function parseConfig(text: string, file: string, options: ParseOptions = {}): Config {
+  const yaml = readYaml(text, file);
+  const parsed = configSchema.safeParse(yaml.value);
+  if (!parsed.success) throw refusal(toProblems(parsed.error), yaml);
+  const broken = ruleProblems(parsed.data);
+  if (broken.length > 0) throw refusal(broken, yaml);
+
+  const config = select(parsed.data, options.pipeline);
+  const { variables, moreProblems } = options;
+  const problems = [
+    ...Object.entries(config.sources).flatMap(([name, source]) =>
+      variables ? variableProblems(name, source, variables) : [],
+    ),
+    ...(moreProblems?.(parsed.data) ?? []),
+  ];
+  if (problems.length > 0) throw refusal(problems, yaml);
+  return config;
+}

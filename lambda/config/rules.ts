@@ -1,0 +1,117 @@
+// Rules that span several keys, which the schema checks one at a time.
+
+import { TABLE_ROLES, type TableRole, type TableStage, unmetNeeds, type WrittenPipeline } from '../model/pipeline.ts';
+import { CHECK_NAMES } from '../model/report.ts';
+import { namesItsRows, withInheritance } from './inheritance.ts';
+import { keyProblems } from './key-rules.ts';
+import { PLACEHOLDER_FORMS, textsIn, withoutPlaceholders } from './placeholders.ts';
+import { among, type Path, type Problem } from './problems.ts';
+import { ACCEPTED, type WrittenConfig } from './schema.ts';
+import type { Source } from './sources.ts';
+
+type Sources = WrittenConfig['sources'];
+
+const SOURCE_TYPES: Record<TableRole, Source['type'][]> = {
+  business: ['mysql', 'postgres', 'clickhouse'],
+  raw: ['clickhouse'],
+  aggregate: ['clickhouse'],
+};
+
+function* sourceProblems(path: Path, name: string | undefined, types: string[], sources: Sources): Iterable<Problem> {
+  const fitting = Object.entries(sources).flatMap(([other, { type }]) => (types.includes(type) ? [other] : []));
+  if (name !== undefined && fitting.includes(name)) return;
+  const defined = fitting.join(', ') || 'none is defined';
+  yield {
+    path: [...path, 'source'],
+    accepted: `${ACCEPTED.source} of type ${types.join(' or ')} (${defined})`,
+    suggest: among(fitting),
+  };
+}
+
+function* tableProblems(role: TableRole, stage: Partial<TableStage>, sources: Sources): Iterable<Problem> {
+  yield* sourceProblems([role], stage.source, SOURCE_TYPES[role], sources);
+  if (!namesItsRows(stage)) yield { path: [role, 'table'], accepted: 'a table name, or a query in its place' };
+  if (stage.table && stage.query)
+    yield { path: [role, 'query'], fault: 'stands beside table', accepted: 'one of the two' };
+  if (!stage.time) yield { path: [role, 'time'], accepted: ACCEPTED.expression };
+  if (stage.version && !stage.key) yield { path: [role, 'key'], accepted: 'the key whose rows version orders' };
+  if (stage.amountScale !== undefined && !stage.amount) {
+    yield { path: [role, 'amount'], accepted: 'the column that amountScale applies to' };
+  }
+}
+
+/** Figures are compared like with like, and a limit that could never be tested is refused. */
+function* comparisonProblems(pipeline: WrittenPipeline, aggregateKey: TableRole): Iterable<Problem> {
+  const { business, raw, aggregate, thresholds } = pipeline;
+  if (!raw || !aggregate) return;
+  if (
+    thresholds.duplicates.amount &&
+    !(raw.amount && (raw.key || (business?.amount && !raw.currency === !business.currency)))
+  ) {
+    yield {
+      path: ['thresholds', 'duplicates', 'amount'],
+      fault: 'has no amounts to test',
+      accepted: 'raw rows with an amount, and with a key or the same currency setting as business',
+    };
+  }
+  if (!business) return;
+  for (const key of ['amount', 'currency'] as const) {
+    if (!business[key] === !aggregate[key]) continue;
+    const [having, lacking] = business[key] ? ['business', aggregateKey] : [aggregateKey, 'business'];
+    const constant = key === 'amount' ? '1 counts each row' : `"'USD'" is a constant`;
+    yield {
+      path: [lacking, key],
+      fault: `is missing, while ${having} has one`,
+      accepted: `${ACCEPTED.expression}; ${constant}`,
+    };
+  }
+  if (business.amount || aggregate.amount) return;
+  if (business.currency || thresholds.deviation.amount || aggregate.rowsPerBusinessRow === 'many') {
+    const fault = 'is missing, while currency, an amount limit or rowsPerBusinessRow depends on it';
+    yield { path: ['business', 'amount'], fault, accepted: ACCEPTED.expression };
+  }
+}
+
+function* pipelineProblems(name: string, written: WrittenPipeline, sources: Sources): Iterable<Problem> {
+  if (!/^[^./\\\p{Cc}][^/\\\p{Cc}]{0,79}$/u.test(name)) {
+    const accepted = 'up to 80 characters, with no slash, control character or leading dot';
+    yield { path: [], fault: 'cannot name a folder of reports', accepted };
+  }
+  const pipeline = withInheritance(written);
+  for (const role of TABLE_ROLES) {
+    if (written[role] && pipeline[role]) yield* tableProblems(role, pipeline[role], sources);
+  }
+  if (pipeline.kafka) yield* sourceProblems(['kafka'], pipeline.kafka.source, ['kafka'], sources);
+  for (const [index, { source }] of (pipeline.partLog ?? []).entries()) {
+    yield* sourceProblems(['partLog', index], source, ['clickhouse'], sources);
+  }
+  yield* comparisonProblems(pipeline, written.aggregate ? 'aggregate' : 'raw');
+  yield* keyProblems(written, pipeline);
+  if (Object.keys(unmetNeeds(pipeline)).length === CHECK_NAMES.length) {
+    yield {
+      path: [],
+      fault: 'no check can run',
+      accepted: 'business with aggregate, kafka with partLog, or raw with a key',
+    };
+  }
+}
+
+/** A mistyped placeholder would otherwise be sent as the password. */
+function placeholderProblems(sources: Sources): Problem[] {
+  return textsIn(sources, ['sources'])
+    .filter(({ text }) => withoutPlaceholders(text).includes('${'))
+    .map(({ path }) => ({
+      path,
+      accepted: `text, or ${PLACEHOLDER_FORMS}; a text that holds "\${" must come from one`,
+    }));
+}
+
+export function ruleProblems({ pipelines, sources }: WrittenConfig): Problem[] {
+  const inPipelines = Object.entries(pipelines).flatMap(([name, pipeline]) =>
+    [...pipelineProblems(name, pipeline, sources)].map((problem) => ({
+      ...problem,
+      path: ['pipelines', name, ...problem.path],
+    })),
+  );
+  return [...placeholderProblems(sources), ...inPipelines];
+}

@@ -1,0 +1,128 @@
+import * as z from 'zod';
+import type { WrittenPipeline } from '../model/pipeline.ts';
+import { among } from './problems.ts';
+import { decimal, duration, positiveDuration, ratio, rowCount, size, wholeNumber } from './quantities.ts';
+import { type Source, sourceSchema } from './sources.ts';
+import { timezone } from './timezone.ts';
+import { asKeyword, flag, listOf, matching, objectTo, oneOf, section, text, writtenAs } from './values.ts';
+
+export interface WrittenConfig {
+  timezone: string;
+  reports: string;
+  pager?: string;
+  /** Pipelines that are reconciled at once. */
+  concurrency: number;
+  sources: Record<string, Source>;
+  pipelines: Record<string, WrittenPipeline>;
+}
+
+export const ACCEPTED = { source: 'the name of a source', expression: 'a column or an SQL expression' } as const;
+
+const source = text(ACCEPTED.source);
+const expression = text(ACCEPTED.expression);
+
+const tableStage = {
+  source,
+  table: text('a table name'),
+  query: text('a SELECT statement'),
+  time: expression,
+  timeUnit: oneOf('s', 'ms', 'us'),
+  amount: expression,
+  amountScale: wholeNumber(0, 18, 'a whole number from 0 to 18; 2 means cents'),
+  key: listOf(expression),
+  where: text('an SQL condition'),
+  currency: expression,
+  version: expression,
+  deleted: expression,
+  breakdownBy: listOf(expression),
+  insertedAt: expression,
+};
+
+const messageField = matching(
+  /^(?!value$|\$[.[])[^.,[\]]+(\.[^.,[\]]+)*$/,
+  "key, for the message's own key, or a JSON field such as value.order.id or key.id",
+  (typed) => (/^(\$\.|value$)/.test(typed) ? `value.${typed.replace('$.', '')}` : undefined),
+).transform((path) => (/^(key$|key\.|value\.)/.test(path) ? path : `value.${path}`));
+
+const ROWS_PER_MESSAGE = /^([1-9]\d{0,8}|lines)$/i;
+const rowsPerMessage = writtenAs(matching(ROWS_PER_MESSAGE, 'a whole number from 1, or lines', among(['lines'])), {
+  pattern: ROWS_PER_MESSAGE,
+  numbers: { type: 'integer', minimum: 1 },
+  examples: ['lines'],
+}).transform((value) => (asKeyword(value) === 'lines' ? ('lines' as const) : Number(value)));
+
+const kafkaStage = section({
+  source,
+  topics: listOf(text('a topic name: letters, digits, ".", "_" and "-"', (name) => /^[\w.-]{1,249}$/.test(name))),
+  group: text('a consumer group').optional(),
+  rowsPerMessage: rowsPerMessage.prefault('1'),
+  countFrom: oneOf('auto', 'offsets', 'scan').prefault('auto'),
+  key: listOf(messageField).optional(),
+  budget: section({ time: duration.prefault('5m'), bytes: size.prefault('10GB') })
+    .prefault({})
+    .transform(({ time, bytes }) => ({ timeMs: time, bytes })),
+}).superRefine(({ key, countFrom }, context) => {
+  if (key && countFrom === 'offsets')
+    objectTo(
+      context,
+      'key',
+      'is in the messages, which countFrom: offsets never reads',
+      'countFrom: auto or scan, or no key',
+    );
+});
+
+function threshold<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const ratioAlone = (value: unknown): unknown => (typeof value === 'string' ? { ratio: value } : value);
+  return writtenAs(z.preprocess(ratioAlone, section(shape, 'a ratio, or ')), { shorthand: ratio });
+}
+
+const absoluteLimits = { rows: rowCount.optional(), amount: decimal.optional() };
+
+const thresholds = section({
+  duplicates: threshold({ ratio: ratio.prefault('5%'), ...absoluteLimits }).prefault({}),
+  deviation: threshold({
+    ratio: ratio.prefault('1%'),
+    ...absoluteLimits,
+    base: oneOf('net', 'gross').optional(),
+  }).prefault({}),
+  ingestion: section({ short: ratio, over: ratio, minRows: rowCount }).partial().optional(),
+}).transform(({ duplicates, deviation, ingestion }) => ({
+  duplicates,
+  deviation,
+  ingestion: { short: deviation.ratio, over: duplicates.ratio, minRows: 0, ...ingestion },
+}));
+
+const pipeline = section({
+  business: section(tableStage).partial().optional(),
+  kafka: kafkaStage.optional(),
+  partLog: listOf(section({ source, tables: listOf(text('a table name, or a pattern with %')) })).optional(),
+  raw: section({ ...tableStage, rowsPerBusinessRow: oneOf('one', 'many') })
+    .partial()
+    .optional(),
+  aggregate: section(tableStage).partial().optional(),
+  allowEmpty: flag.prefault(false),
+  timingMargin: duration.prefault('1h'),
+  sink: section({
+    timeout: positiveDuration.prefault('30s'),
+    commitInterval: positiveDuration.prefault('60s'),
+  }).prefault({}),
+  thresholds: thresholds.prefault({}),
+});
+
+function named<Item>(what: string, item: z.ZodType<Item>): z.ZodType<Record<string, Item>> {
+  const accepted = `a mapping from names to ${what}s, with at least one`;
+  return z.record(z.string(), item, accepted).refine((items) => Object.keys(items).length > 0, accepted);
+}
+
+export const configSchema: z.ZodType<WrittenConfig> = section({
+  $schema: text('the path of the JSON Schema').optional(),
+  timezone: timezone.prefault('UTC'),
+  reports: matching(
+    /^(s3:\/\/[a-z0-9][a-z0-9.-]+(\/.*)?|(?!s3:|.*(:\/\/|\$\{)).+)$/i,
+    'a folder, or s3://bucket/prefix',
+  ).prefault('./reports'),
+  pager: matching(/^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]+$/, 'the ARN of a standard SNS topic').optional(),
+  concurrency: wholeNumber(1, 32, 'a whole number from 1 to 32').prefault('4'),
+  sources: named('source', sourceSchema),
+  pipelines: named('pipeline', pipeline),
+}).transform(({ $schema, ...config }) => config);

@@ -1,0 +1,124 @@
+import { DateTime, IANAZone } from 'luxon';
+import { DASH, DOT, NINE, ZERO } from './ascii.ts';
+import type { TimeFormat } from './cells.ts';
+import type { Window } from './window.ts';
+
+const HOUR_MS = 3_600_000;
+// No zone changes its offset within a quarter of an hour, and asking for one takes microseconds.
+const QUARTER_MS = 900_000;
+const MOST_REMEMBERED = 10_000;
+
+function remembered<Value>(compute: (input: number) => Value): (input: number) => Value {
+  const known = new Map<number, Value>();
+  return (input) => {
+    let value = known.get(input);
+    if (value !== undefined) return value;
+    if (known.size > MOST_REMEMBERED) known.clear();
+    value = compute(input);
+    known.set(input, value);
+    return value;
+  };
+}
+
+const pair = (bytes: Buffer, at: number): number => (bytes[at] as number) * 10 + (bytes[at + 1] as number) - 11 * ZERO;
+
+const last = { date: -1, midnight: Number.NaN };
+
+function calendarMicros(bytes: Buffer, start: number, end: number): number {
+  const year = pair(bytes, start) * 100 + pair(bytes, start + 2);
+  const month = pair(bytes, start + 5);
+  const day = pair(bytes, start + 8);
+  const date = year * 10_000 + month * 100 + day;
+  if (date !== last.date) Object.assign(last, { date, midnight: Date.UTC(year, month - 1, day) * 1000 });
+  if (end - start < 19) return last.midnight;
+  let micros = (pair(bytes, start + 11) * 3600 + pair(bytes, start + 14) * 60 + pair(bytes, start + 17)) * 1e6;
+  for (let at = start + 20, worth = 100_000; at < end && worth >= 1; at++, worth /= 10)
+    micros += ((bytes[at] as number) - ZERO) * worth;
+  return last.midnight + micros;
+}
+
+const lastMinute = { words: new Int32Array(4), micros: new Float64Array(1) };
+
+/** Reads `YYYY-MM-DD hh:mm:ss`. Rows tend to come in the order of their time, so the last minute is remembered. */
+export function wholeSecondMicros(bytes: Buffer, view: DataView, start: number): number {
+  const { words, micros } = lastMinute;
+  const isKnown =
+    view.getInt32(start + 12, true) === words[3] &&
+    view.getInt32(start + 8, true) === words[2] &&
+    view.getInt32(start + 4, true) === words[1] &&
+    view.getInt32(start, true) === words[0];
+  const seconds = pair(bytes, start + 17) * 1e6;
+  if (!isKnown) {
+    for (let word = 0; word < 4; word++) words[word] = view.getInt32(start + word * 4, true);
+    micros[0] = calendarMicros(bytes, start, start + 19) - seconds;
+  }
+  return (micros[0] as number) + seconds;
+}
+
+function epochMicros(bytes: Buffer, start: number, end: number, unitsPerSecond: number): number {
+  let worth = 1e6 / unitsPerSecond;
+  let units = 0;
+  let at = start;
+  for (; at < end; at++) {
+    const digit = (bytes[at] as number) - ZERO;
+    if (digit < 0 || digit > 9) break;
+    units = units * 10 + digit;
+  }
+  let micros = units * worth;
+  if (at < end && bytes[at] === DOT) {
+    for (at++; at < end && (bytes[at] as number) <= NINE; at++) {
+      worth /= 10;
+      if (worth >= 1) micros += ((bytes[at] as number) - ZERO) * worth;
+    }
+  }
+  // What is left is a sign or an exponent.
+  return at === end ? micros : Math.round(Number(bytes.toString('latin1', start, end)) * (1e6 / unitsPerSecond));
+}
+
+/** A time's reading: microseconds since 1970, on its own clock where it has one. It is exact until the year 2255. */
+export function readMicros(bytes: Buffer, start: number, end: number, format: TimeFormat): number {
+  if (format.isBinary) return bytes.readDoubleLE(start) * (1e6 / format.unitsPerSecond);
+  const isCalendar = end - start >= 10 && bytes[start + 4] === DASH;
+  return isCalendar ? calendarMicros(bytes, start, end) : epochMicros(bytes, start, end, format.unitsPerSecond);
+}
+
+/** The window's bounds as readings, so that a row is on the same side of them as it was for the totals. */
+export function boundReadings({ from, to }: Window, { zone, isDate }: TimeFormat): number[] {
+  return [from, to].map((bound) => {
+    if (!zone) return bound * 1000;
+    const reading = DateTime.fromMillis(bound, { zone }).setZone('utc', { keepLocalTime: true });
+    return (isDate ? reading.startOf('day') : reading).toMillis() * 1000;
+  });
+}
+
+/** Turns a reading into microseconds since 1970 in UTC. */
+export function instantReader({ zone }: Pick<TimeFormat, 'zone'>): (reading: number) => number {
+  if (!zone) return (reading) => reading;
+  const offsetAt = remembered(
+    (quarter) =>
+      DateTime.fromMillis(quarter * QUARTER_MS, { zone: 'utc' }).setZone(zone, { keepLocalTime: true }).offset,
+  );
+  return (reading) => reading - offsetAt(Math.floor(reading / 1000 / QUARTER_MS)) * 60e6;
+}
+
+/** The hour of an instant's day, from "00" to "23". */
+export function hourReader(zone: string): (micros: number) => string {
+  const hourAt = remembered((quarter) => {
+    const local = quarter * QUARTER_MS + IANAZone.create(zone).offset(quarter * QUARTER_MS) * 60_000;
+    return new Date(local).toISOString().slice(11, 13);
+  });
+  return (micros) => hourAt(Math.floor(micros / 1000 / QUARTER_MS));
+}
+
+const isoHour = remembered((hour) => new Date(hour * HOUR_MS).toISOString().slice(0, -10));
+const SIXTY = Array.from({ length: 60 }, (_, value) => String(value).padStart(2, '0'));
+
+/** As `isoInstant`, with microseconds where there are any, and several times as fast. */
+export function isoMicros(micros: number): string {
+  const seconds = Math.floor(micros / 1e6);
+  const hour = Math.floor(seconds / 3600);
+  const within = seconds - hour * 3600;
+  const rest = micros - seconds * 1e6;
+  const fraction = rest === 0 ? '' : `.${String(rest).padStart(6, '0').replace(/000$/, '')}`;
+  return `${isoHour(hour)}${SIXTY[Math.floor(within / 60)]}:${SIXTY[within % 60]}${fraction}Z`;
+}

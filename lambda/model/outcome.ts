@@ -1,0 +1,116 @@
+import { type Cause, CHECK_NAMES, type CheckName, checksOf, type Report, type StageName } from './report.ts';
+import { isoInstant, type Window } from './window.ts';
+
+/**
+ * Why a run takes up a day. `owed` is a day that is not read again: its stored report has news that on-call has
+ * not had.
+ */
+export const PURPOSES = ['lastNight', 'requested', 'catchUp', 'recheck', 'owed'] as const;
+export type Purpose = (typeof PURPOSES)[number];
+
+export interface Task {
+  pipeline: string;
+  window: Window;
+  reason: Purpose;
+}
+
+export interface Outcome {
+  /** The finding that stands. */
+  report: Report;
+  reason: Purpose;
+  /** Where `report.html` is; absent when storing failed. */
+  location?: string;
+  /** Present when `report` is an earlier run's, because this run was held up, or could not decide a check that had failed. */
+  inconclusive?: { summary: string; location?: string };
+  seconds: number;
+  /** Whether this run sent a page or a recovery notice about it. */
+  paged: boolean;
+  /** What could not be delivered, and why. */
+  failures: string[];
+}
+
+export const OUT_OF_TIME = 'the run reached its time limit before this stage was read';
+
+/** A run prints, and exits by, the days that it was asked for or is the first to reconcile. */
+export function isOwnResult({ reason }: { reason: Purpose }): boolean {
+  return reason !== 'recheck' && reason !== 'owed';
+}
+
+/** Only a business day that had ended when it was read has a standing, which later runs follow up. */
+export function isWholeDay(report: Report): report is Report & { date: string } {
+  return report.date !== null && Date.parse(report.generatedAt) >= Date.parse(report.window.to);
+}
+
+export function failedChecks({ checks }: Report): CheckName[] {
+  return CHECK_NAMES.filter((name) => checks[name]?.verdict === 'fail');
+}
+
+/** The checks that could hide a `fail`. One that is not configured is not among them. */
+export function undecidedChecks({ checks, skipped, stages }: Report): CheckName[] {
+  return CHECK_NAMES.filter((name) => {
+    const check = checks[name];
+    if (!check) return !skipped.some((entry) => entry.check === name);
+    if (check.verdict === 'fail') return false;
+    const erasuresUnknown = name === 'duplicates' && stages.raw?.erased?.meaning === 'unknown';
+    return check.verdict === 'error' || check.undecided === true || erasuresUnknown;
+  });
+}
+
+/** A `warn` that vouches for nothing, as when all the evidence has expired. */
+export function decidesNothing(report: Report): boolean {
+  const undecided = undecidedChecks(report);
+  return report.verdict === 'warn' && checksOf(report).every(([name]) => undecided.includes(name));
+}
+
+function rowsSeenBy(check: CheckName, { stages }: Report): number {
+  const read: Record<CheckName, StageName[]> = {
+    deviation: ['business', 'aggregate'],
+    duplicates: [stages.raw ? 'raw' : 'kafka'],
+    ingestion: ['kafka', 'partLog'],
+  };
+  return read[check].reduce((rows, stage) => rows + (stages[stage]?.rows ?? 0), 0);
+}
+
+/** The checks that ran on no rows at all. */
+export function emptyChecks(report: Report): CheckName[] {
+  return checksOf(report).flatMap(([name]) => (rowsSeenBy(name, report) === 0 ? [name] : []));
+}
+
+export function likelyCause({ causes }: Report): Cause | undefined {
+  return causes.find((cause) => !cause.minor);
+}
+
+/**
+ * What kept a report at `error` from being read, when the fault is not the pipeline's own: the sources that were down
+ * or too slow, or none for a reconciliation that never ended. Otherwise undefined.
+ */
+export function blockersOf({ verdict, errors, checks }: Report): string[] | undefined {
+  if (verdict !== 'error') return undefined;
+  if (errors.length === 0) return Object.keys(checks).length === 0 ? [] : undefined;
+  if (!errors.every(({ unreachable, message }) => unreachable || message.includes(OUT_OF_TIME))) return undefined;
+  const down = errors.filter(({ unreachable }) => unreachable);
+  return [...new Set((down.length > 0 ? down : errors).map(({ source }) => source))];
+}
+
+/** Stands in for a reconciliation that gave no report, so that it cannot go unnoticed. */
+export function unfinishedReport(
+  { pipeline, window }: Task,
+  stamp: Pick<Report, 'runId' | 'producedBy' | 'generatedAt'>,
+  note: string,
+): Report {
+  return {
+    schemaVersion: 1,
+    pipeline,
+    date: window.date,
+    verdict: 'error',
+    ...stamp,
+    window: { from: isoInstant(window.from), to: isoInstant(window.to), timezone: window.timezone },
+    stages: {},
+    checks: {},
+    skipped: [],
+    errors: [],
+    notes: [note],
+    bridge: [],
+    causes: [],
+  };
+}

@@ -1,0 +1,95 @@
+import type { CheckName } from './report.ts';
+
+export interface TableStage {
+  source: string;
+  table?: string;
+  query?: string;
+  time: string;
+  timeUnit?: 's' | 'ms' | 'us';
+  amount?: string;
+  amountScale?: number;
+  key?: string[];
+  where?: string;
+  currency?: string;
+  version?: string;
+  deleted?: string;
+  breakdownBy?: string[];
+  insertedAt?: string;
+  rowsPerBusinessRow?: 'one' | 'many';
+}
+
+export interface KafkaStage {
+  source: string;
+  topics: string[];
+  group?: string;
+  rowsPerMessage: number | 'lines';
+  countFrom: 'auto' | 'offsets' | 'scan';
+  /** For each part of a row's key: `key` (the message's own), or a JSON path such as `value.order.id` or `key.id`. */
+  key?: string[];
+  /** How much one night may read of the topics, unless `countFrom` is scan. */
+  budget: { timeMs: number; bytes: number };
+}
+
+export interface PartLogStage {
+  source: string;
+  tables: string[];
+}
+
+export interface Threshold {
+  ratio: string;
+  rows?: number;
+  amount?: string;
+}
+
+export interface Thresholds {
+  duplicates: Threshold;
+  deviation: Threshold & { base?: 'net' | 'gross' };
+  ingestion: { short: string; over: string; minRows: number };
+}
+
+/** A pipeline as the file has it, before `raw` and `aggregate` inherit from each other. */
+export interface WrittenPipeline {
+  business?: Partial<TableStage>;
+  kafka?: KafkaStage;
+  partLog?: PartLogStage[];
+  raw?: Partial<TableStage>;
+  aggregate?: Partial<TableStage>;
+  allowEmpty: boolean;
+  /** Milliseconds. */
+  timingMargin: number;
+  /** Milliseconds: how long the sink waits for an insert, and how often it commits offsets. */
+  sink: { timeout: number; commitInterval: number };
+  thresholds: Thresholds;
+}
+
+export const TABLE_ROLES = ['business', 'raw', 'aggregate'] as const;
+export type TableRole = (typeof TABLE_ROLES)[number];
+
+export interface Pipeline extends Omit<WrittenPipeline, TableRole>, Partial<Record<TableRole, TableStage>> {
+  name: string;
+}
+
+export function sharesBusinessGrain({ business, raw }: WrittenPipeline): boolean {
+  return business !== undefined && raw?.rowsPerBusinessRow !== 'many';
+}
+
+export function judgesRawRows(pipeline: WrittenPipeline): boolean {
+  return pipeline.raw !== undefined && (pipeline.raw.key !== undefined || sharesBusinessGrain(pipeline));
+}
+
+/** What each check that cannot run lacks. */
+export function unmetNeeds(pipeline: WrittenPipeline): Partial<Record<CheckName, string>> {
+  const { business, kafka, partLog, aggregate } = pipeline;
+  return {
+    ...(!(business && aggregate) && { deviation: 'needs the business and aggregate stages' }),
+    ...(!(judgesRawRows(pipeline) || kafka?.key) && {
+      duplicates: 'needs raw rows with a key or with a business stage of the same grain, or kafka with a key',
+    }),
+    ...(!(kafka && partLog) && { ingestion: 'needs the kafka and partLog stages' }),
+  };
+}
+
+export function sourceNamesOf(pipeline: WrittenPipeline): string[] {
+  const stages = [...TABLE_ROLES.map((role) => pipeline[role]), pipeline.kafka, ...(pipeline.partLog ?? [])];
+  return stages.flatMap((stage) => stage?.source ?? []);
+}

@@ -1,0 +1,87 @@
+export interface Frequency {
+  value: number;
+  keys: number;
+}
+
+/** When and how the raw rows' repeats were written, from `insertedAt`. */
+export interface Forensics {
+  /** `hour` is the start of the hour in which the repeats were written, as an ISO instant. */
+  byHour: { hour: string; rows: number }[];
+  /** Keys by their number of rows. */
+  copies: Frequency[];
+  identicalKeys: number;
+  differingKeys: number;
+  /** Keys by the whole seconds between their first and last write. Of very many gaps, the commonest. */
+  gaps: Frequency[];
+  /** Keys by the fewest failed rounds of the sink that explain their gap. A gap that none explains is left out. */
+  rounds: Frequency[];
+  /** How many different pairs of a first and a last write the keys have, to the second. */
+  batches?: number;
+  statements: string[];
+}
+
+/** How long the raw table remembers a block, against the time that a redelivery took. */
+export interface Deduplication {
+  setting: 'replicated_deduplication_window' | 'non_replicated_deduplication_window';
+  /** The setting's value; null when it is the server's default, and that could not be read. */
+  blocks: number | null;
+  /** replicated_deduplication_window_seconds, where it applies and is known. */
+  limitSeconds: number | null;
+  longestGap: number;
+  /** The gap in which the table took the most blocks; null when part_log does not tell. */
+  busiest: { seconds: number; blocks: number; counted: boolean } | null;
+  /** The window in seconds: `blocks` at that gap's rate, and `limitSeconds` at most. */
+  seconds: number | null;
+  statements: string[];
+}
+
+/** The engines that add up rows, behind each stage; null where there is none. */
+export interface Summing {
+  raw: string | null;
+  aggregate: string | null;
+}
+
+export type SignalId =
+  'insert-latency' | 'delayed-inserts' | 'rejected-inserts' | 'keeper-requests' | 'replication-queue';
+
+/** What a log holds for a signal, before it is judged. */
+export type Measurement =
+  | { value: number; log: string; at?: number; statements: string[]; missing?: never }
+  | { missing: string; statements: string[] };
+
+/** An early warning. One at `warn` lifts the report's verdict to `warn`. */
+export interface Signal {
+  id: string;
+  /** In plain words, for a table's first column. */
+  title: string;
+  status: 'ok' | 'warn' | 'notAvailable';
+  /** The window's maximum, or its number of such inserts; null when it is not available. */
+  value: string | null;
+  /** The system log that gave the value. */
+  log?: string;
+  summary: string;
+  statements: string[];
+}
+
+/** For a person to run; Tieout never does. */
+export interface Repair {
+  conditions: string[];
+  script: string;
+}
+
+/** Why no script would be safe, and what to do instead. */
+export interface NoRepair {
+  reason: string;
+  instead: string;
+}
+
+export interface Investigation {
+  forensics?: Forensics;
+  deduplication?: Deduplication;
+  summing?: Summing;
+  signals?: Signal[];
+  repair?: Repair;
+  noRepair?: NoRepair;
+  /** Sentences on what could not be looked into. */
+  notInvestigated?: string[];
+}

@@ -1,0 +1,111 @@
+import { DateTime } from 'luxon';
+import { counted, grouped } from '../model/figures.ts';
+import { daysOfMonth, type Entry, sumGaps } from '../model/history.ts';
+import { dayLink, INDEX_PAGE, monthPage } from '../model/layout.ts';
+import { needsPage, severity, type Verdict, worstVerdict } from '../model/report.ts';
+import { isZero } from '../model/totals.ts';
+import { html, type Markup } from './html/markup.ts';
+import { badge, figure, MARKS, page } from './html/parts.ts';
+import { BASE_STYLE } from './html/style.ts';
+import { signedIn, VERDICT_WORDS } from './wording.ts';
+
+const STYLE = html`<style>${BASE_STYLE}
+body { max-width: 84rem } main { margin-top: 1rem } .legend { margin-top: .8rem; line-height: 2 }
+.row { display: grid; grid-template-columns: 13rem minmax(0, 1fr) 14rem; gap: .2rem 1rem; align-items: center; padding: .3rem 0;
+  border-bottom: 1px solid var(--line); font-size: .9rem; break-inside: avoid }
+.head { position: sticky; top: 0; background: #fff; color: var(--soft); font-size: .8rem }
+.days { display: grid; grid-template-columns: repeat(var(--days), minmax(0, 1fr)); gap: 2px; text-align: center; font-size: .75rem; line-height: 1.5rem }
+.days a { background: var(--wash); color: var(--tone); border-radius: 3px; text-decoration: none; font-weight: 700 }
+.days a.fail, .days a.error { background: var(--tone); color: #fff } .days a.warn { background: #fbdc94; color: #5e3b00 }
+.days i { border-radius: 3px; background: #f7f8fa } .days a:hover { outline: 2px solid var(--ink) }
+@media screen and (max-width: 62rem) { .row { grid-template-columns: minmax(0, 1fr) auto; align-items: start } .row > .days { grid-area: 2 / 1 / 3 / 3 } }
+@media screen and (max-width: 40rem) { .days { grid-template-columns: repeat(11, minmax(0, 1fr)); line-height: 1.7rem } .head { position: static } .head .days { display: none }
+  .days { counter-reset: day } .days > * { counter-increment: day } .days > ::before { content: counter(day); font: 400 .6rem sans-serif; margin-right: 1px }
+  .days i { color: #77828f } .row > .sum { max-width: 12rem } }
+@page { size: landscape }
+</style>`;
+
+const monthName = (month: string): string =>
+  DateTime.fromISO(month, { zone: 'utc', locale: 'en' }).toFormat('LLLL yyyy');
+
+function monthToDate(entries: Entry[], days: string[]): Markup {
+  if (entries.every(({ gaps }) => gaps === undefined)) return html`<span class="soft">totals are not compared</span>`;
+  const compared = entries.filter(({ gaps }) => gaps);
+  const sums = sumGaps(compared);
+  const differing = sums.filter(({ net, gross }) => !isZero(net) || !isZero(gross ?? '0'));
+  const lines = differing.map(
+    (gap) =>
+      html`<div><b>${figure(signedIn(gap.net, gap))}</b>${
+        gap.gross !== null &&
+        grouped(gap.gross) !== grouped(gap.net.replace('-', '')) &&
+        html` <span class="soft">${figure(`gross ${grouped(gap.gross)}`)}</span>`
+      }</div>`,
+  );
+  const partial = compared.length < days.length && `from ${compared.length} of ${counted(days.length, 'day')}`;
+  if (compared.length === 0) return html`<span class="soft">not known</span>`;
+  return html`${lines.length > 0 ? lines : html`<div>no difference</div>`}${partial && html`<div class="soft">${partial}</div>`}`;
+}
+
+function dayCell(entry: Entry | undefined): Markup {
+  if (!entry) return html`<i></i>`;
+  const { pipeline, date, verdict, gaps } = entry;
+  const nets = (gaps ?? []).filter(({ net }) => !isZero(net)).map((gap) => signedIn(gap.net, gap));
+  const title = [`${date}: ${VERDICT_WORDS[verdict]}`, ...nets].join('; ');
+  return html`<a class="${verdict}" href="${dayLink(pipeline, date)}" title="${title}">${MARKS[verdict]}</a>`;
+}
+
+/** Pipelines whose last day needs attention come first, then those with such a day earlier in the month. */
+function inOrder(entries: Entry[]): [string, Entry[]][] {
+  const pipelines = new Map<string, Entry[]>();
+  for (const entry of entries) pipelines.set(entry.pipeline, [...(pipelines.get(entry.pipeline) ?? []), entry]);
+  const urgency = (own: Entry[]): number =>
+    severity(own.at(-1)?.verdict ?? 'pass') * 2 + Number(own.some(({ verdict }) => needsPage(verdict)));
+  return [...pipelines].sort(([, a], [, b]) => urgency(b) - urgency(a));
+}
+
+function banner(month: string, entries: Entry[], lastDay: string, pipelines: number): Markup {
+  const verdicts = entries.filter(({ date }) => date === lastDay).map(({ verdict }) => verdict);
+  const tally = (['fail', 'error', 'warn', 'pass'] satisfies Verdict[]).flatMap((verdict) => {
+    const count = verdicts.filter((found) => found === verdict).length;
+    return count > 0 ? `${VERDICT_WORDS[verdict]} ${grouped(count)}` : [];
+  });
+  const absent = pipelines - verdicts.length;
+  const open = entries.filter(({ verdict }) => needsPage(verdict)).length;
+  return html`<header class="${worstVerdict([...verdicts, absent > 0 || open > 0 ? 'warn' : 'pass'])}">
+    <p><b>Tieout</b> · ${counted(pipelines, 'pipeline')}</p>
+    <h1>${monthName(month)}</h1>
+    <p class="lead">On ${lastDay}: ${[...tally, ...(absent > 0 ? [`no report ${grouped(absent)}`] : [])].join(' · ')}.
+      ${open > 0 && `In the month, ${counted(open, 'report')} ${open === 1 ? 'stands' : 'stand'} at Fail or Error.`}</p>
+  </header>`;
+}
+
+/**
+ * One month of every pipeline; `entries` are in order of pipeline and date. The front page is given `months` and
+ * links to them all. A month's own page links only to the front page, so that a new month outdates no page.
+ */
+export function renderIndex(month: string, entries: Entry[], months?: string[]): string {
+  const days = daysOfMonth(month);
+  const lastDay = days.findLast((day) => entries.some(({ date }) => date === day)) ?? `${month}-01`;
+  const soFar = days.filter((day) => day <= lastDay);
+  const pipelines = inOrder(entries);
+  const rows = pipelines.map(
+    ([pipeline, own]) => html`<div class="row"><b><bdi>${pipeline}</bdi></b>
+<div class="days">${soFar.map((day) => dayCell(own.find(({ date }) => date === day)))}</div>
+<div class="sum">${monthToDate(own, soFar)}</div></div>\n`,
+  );
+  const links = months
+    ?.filter((other) => other !== month)
+    .toReversed()
+    .map((other) => html`<a href="${monthPage(other)}">${monthName(other)}</a>`);
+  const body = html`${banner(month, entries, lastDay, pipelines.length)}
+<nav>${links ?? html`<a href="${INDEX_PAGE}">The newest month, and all others</a>`}</nav>
+<main style="--days:${days.length}">
+<div class="row head"><span>Pipeline</span><div class="days">${days.map((_, index) => html`<span>${index + 1}</span>`)}</div><span class="sum">Difference, month to date</span></div>
+${rows}
+<p class="legend soft">${(['pass', 'warn', 'error', 'fail'] as const).map((verdict) => html`${badge(verdict)} `)}
+</p>
+<p class="soft">A day links to its report; a blank day has none. A difference is the dashboard less the books; the gross adds
+  highs and lows without their signs. Currencies are never added together.</p>
+</main>`;
+  return page(`Tieout: ${monthName(month)}`, STYLE, body);
+}

@@ -1,0 +1,64 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { dirname } from 'node:path';
+import manifest from '../../package.json' with { type: 'json' };
+import { openPager, type Pager } from '../alert/pager.ts';
+import { type ConfigChoice, loadConfig, readConfigFile } from '../config/file.ts';
+import type { Config, Variables } from '../config/parse.ts';
+import { describeError } from '../model/errors.ts';
+import type { Report } from '../model/report.ts';
+import { isoInstant } from '../model/window.ts';
+import { type Credentials, createCredentials } from '../sources/credentials.ts';
+import { LEDGER_KEY, type LedgerFile, openLedger } from '../store/ledger-file.ts';
+import { openStore, type Store } from '../store/store.ts';
+import { type Deadlines, deadlinesFrom, type TimeLimits } from './deadlines.ts';
+
+export interface JobOptions extends ConfigChoice, TimeLimits {
+  page?: boolean;
+}
+
+/** What every step of a run works with. */
+export interface Job {
+  config: Config;
+  stamp: Pick<Report, 'runId' | 'producedBy'>;
+  credentials: Credentials;
+  deadlines: Deadlines;
+  /** It stops waiting in time for the pages. */
+  store: Store;
+  ledger: LedgerFile;
+  /** Undefined under --no-page. */
+  pager: Pager | undefined;
+  /** An error as one line, without any secret. */
+  describe(error: unknown): string;
+}
+
+/** An answer that quotes the request's headers would quote the session token. */
+export function awsSecrets(variables: Variables): string[] {
+  return [variables.AWS_SECRET_ACCESS_KEY ?? '', variables.AWS_SESSION_TOKEN ?? ''];
+}
+
+/** Connects to nothing. Throws a ConfigError. */
+export async function openJob(options: JobOptions): Promise<Job> {
+  const { configFile, variables } = options;
+  const deadlines = deadlinesFrom(Date.now(), options);
+  const text = readConfigFile(configFile);
+  const config = loadConfig(options, text);
+  const store = await openStore(config.reports, dirname(configFile));
+  const credentials = createCredentials(variables, dirname(configFile));
+  return {
+    config,
+    stamp: {
+      runId: `${isoInstant(Date.now()).replace(/[-:]|\.\d+/g, '')}-${randomUUID().slice(0, 8)}`,
+      producedBy: { version: manifest.version, configHash: createHash('sha256').update(text).digest('hex') },
+    },
+    credentials,
+    deadlines,
+    store: store.until(deadlines.reports),
+    ledger: openLedger(store),
+    pager: options.page === false ? undefined : await openPager(config.pager),
+    describe: (error) => describeError(error, [...credentials.secrets, ...awsSecrets(variables)]),
+  };
+}
+
+export function ledgerFailure({ store, describe }: Job, error: unknown): string {
+  return `The record of pages and missed days, ${store.root}/${LEDGER_KEY}, could not be updated: ${describe(error)}`;
+}

@@ -1,0 +1,117 @@
+import { describeError } from '../model/errors.ts';
+import { chartedMonths, type Entry, entryOf, isNewer, monthOf } from '../model/history.ts';
+import { dayFolder, reportFolder } from '../model/layout.ts';
+import type { Reconciled, Report } from '../model/report.ts';
+import { parseReport } from '../model/stored.ts';
+import { renderCsv } from '../render/csv.ts';
+import { renderHtml } from '../render/html.ts';
+import { addEntries, pipelineFile, readEntries } from '../store/history.ts';
+import type { Store } from '../store/store.ts';
+
+export { publishIndex } from './publish-index.ts';
+
+type Body = string | Uint8Array;
+
+/** The latest report of a day; undefined when there is none. It throws for a file that it cannot vouch for. */
+export async function readReport(store: Store, pipeline: string, date: string): Promise<Report | undefined> {
+  const key = `${dayFolder(pipeline, date)}/report.json`;
+  const text = await store.get(key);
+  return text === undefined ? undefined : parseReport(text, `${store.root}/${key}`);
+}
+
+async function recentDays(store: Store, { pipeline, date }: Report): Promise<Entry[] | 'unreadable'> {
+  const files = date === null ? [] : chartedMonths(date).map((month) => pipelineFile(pipeline, month));
+  return Promise.all(files.map((file) => readEntries(store, file))).then(
+    (months) => months.flat(),
+    () => 'unreadable',
+  );
+}
+
+/** A failure is left to `publishIndex`, which tries again and reports it. */
+async function remember(store: Store, report: Report): Promise<void> {
+  const entry = entryOf(report);
+  if (entry) await addEntries(store, pipelineFile(entry.pipeline, monthOf(entry.date)), [entry]).catch(() => {});
+}
+
+function isNewerReport(text: string, than: Report): boolean {
+  try {
+    return isNewer(JSON.parse(text), than);
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Writes the other files inside the update of report.json, so that two runs at once leave one run's files and not a
+ * mixture. A run yields to a newer one, unless it has already begun to overwrite. Returns whether it is the latest.
+ */
+async function replaceLatest(
+  store: Store,
+  report: Report,
+  json: string,
+  putOthers: () => Promise<void>,
+): Promise<boolean> {
+  const key = `${reportFolder(report)}/report.json`;
+  let state = 'unread' as 'unread' | 'yielded' | 'begun';
+  try {
+    await store.update(key, async (current) => {
+      state = state !== 'begun' && current && isNewerReport(current, report) ? 'yielded' : 'begun';
+      if (current && state === 'yielded') return current;
+      await putOthers();
+      return json;
+    });
+  } catch (error) {
+    if (state !== 'unread') throw error;
+    // A store that can be written but not read still gets the report.
+    await putOthers();
+    await store.put(key, json);
+  }
+  return state !== 'yielded';
+}
+
+/**
+ * Stores a report in every format, and returns the HTML's place. The run's own copy goes first, so that the latest
+ * files never show a run that was not kept. Without `asLatest`, only that copy is written. A format that cannot be
+ * rendered is stored as a notice, and the error is thrown once report.json is safe.
+ */
+export async function publishReport(
+  store: Store,
+  reconciled: Reconciled,
+  { asLatest } = { asLatest: true },
+): Promise<string> {
+  const { report } = reconciled;
+  const unrendered = new Set<string>();
+  async function render(name: string, body: () => Body | Promise<Body>): Promise<[string, Body]> {
+    try {
+      return [name, await body()];
+    } catch (error) {
+      const failure = `${name} could not be rendered: ${describeError(error)}`;
+      unrendered.add(failure);
+      return [name, `Tieout run ${report.runId}: ${failure.replace(/[<>",;]/g, ' ')}. See report.json.\n`];
+    }
+  }
+  const [history, ...lists] = await Promise.all([
+    recentDays(store, report),
+    render('report.xlsx', async () => (await import('../render/xlsx.ts')).renderXlsx(reconciled)),
+    render('differences.csv', () => renderCsv(reconciled)),
+  ]);
+  async function putOthers(folder: string): Promise<void> {
+    const top = '../'.repeat(folder.split('/').length);
+    const files = [await render('report.html', () => renderHtml(report, { history, top })), ...lists];
+    const puts = files.map(([name, body]) => store.put(`${folder}/${name}`, body));
+    // No put may land after a failure has let another run in.
+    await Promise.allSettled(puts);
+    await Promise.all(puts);
+  }
+
+  const json = `${JSON.stringify(report, null, 2)}\n`;
+  const latest = reportFolder(report);
+  const kept = `${latest}/runs/${report.runId}`;
+  await putOthers(kept);
+  await store.put(`${kept}/report.json`, json);
+  if (asLatest) await remember(store, report);
+  const folder = asLatest && (await replaceLatest(store, report, json, () => putOthers(latest))) ? latest : kept;
+
+  if (unrendered.size > 0) throw new Error(`${folder}/report.json was stored, but ${[...unrendered].join('; ')}`);
+  return `${store.root}/${folder}/report.html`;
+}

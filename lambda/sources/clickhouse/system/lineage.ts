@@ -1,0 +1,71 @@
+// What went into some parts, and what their merges took out, according to part_log.
+import { stringLiteral } from '../dialect.ts';
+import { FIRST_BLOCK, IS_ONE_BLOCK, namePart } from './coverage.ts';
+import { isWrittenPart } from './entries.ts';
+import { count, figures, type Logs, textList } from './logs.ts';
+import type { ActivePart, Snapshot } from './snapshot.ts';
+import { holdsDataOf, type StoredTable } from './storage.ts';
+
+export interface Lineage {
+  inserted: number;
+  erased: number;
+  /** Rows that another replica inserted, whose own logs were not read. */
+  fetched: number;
+  /** Whether a mutation or a patch has rewritten any of the parts, which may have deleted rows. */
+  mutated: boolean;
+  /** Whether replicas of a shard each wrote a part of one name, and so hold parts of their own. */
+  independent: boolean;
+  /** When the first and the last of the parts were inserted. */
+  firstInsert: number;
+  lastInsert: number;
+}
+
+/** A part is named partition_firstBlock_lastBlock_level, so a part's name tells which earlier parts it was made of. */
+export function ancestorOf(parts: ActivePart[], shard?: string): string {
+  const listed = parts.map((part) =>
+    [stringLiteral(part.partition), part.firstBlock, part.lastBlock, part.level, part.shard].join(', '),
+  );
+  const covers = `part.1 = partition_id AND part.2 <= ${FIRST_BLOCK} AND part.3 >= ${namePart(3)} AND part.4 >= ${namePart(4)}`;
+  return `arrayExists(part -> ${covers}${shard ? ` AND part.5 = ${shard}` : ''}, [(${listed.join('), (')})])`;
+}
+
+/** Every replica makes or fetches the same parts, so an entry counts once for each shard. */
+export async function readLineage(
+  logs: Logs,
+  { table, snapshot, logged, shard }: { table: StoredTable; snapshot: Snapshot; logged: string; shard: string },
+): Promise<Lineage> {
+  const isPatch = "startsWith(partition_id, 'patch-')";
+  // A delete that empties a part reads no row, like a mutation that leaves it untouched.
+  const emptied = logs.has('part_log', 'ProfileEvents') ? "ProfileEvents['MutationCreatedEmptyParts'] > 0" : '0';
+  const entries = `SELECT toString(event_type) AS event, partition_id, part_name, rows, read_rows, event_time, ${isWrittenPart(logs)} AS is_written, ${emptied} AS is_emptied
+FROM ${logs.table('part_log')}
+WHERE ${logged} AND ${holdsDataOf(logs, [table])} AND error = 0 AND event_type IN ('NewPart', 'DownloadPart', 'MergeParts', 'MutatePart')
+  AND replaceRegexpOne(partition_id, '^patch-[0-9a-f]+-', '') IN ${textList(snapshot.partitions)}`;
+  const isInsert = `event = 'NewPart' OR event = 'DownloadPart' AND ${IS_ONE_BLOCK}`;
+  const parts = `SELECT maxIf(rows, (${isInsert}) AND NOT ${isPatch}) AS came, max(event = 'NewPart') AS is_own,
+  ${logs.cluster ? 'uniqExactIf(_shard_num, is_written)' : '1'} AS writers, min(event_time) AS first_at, maxIf(event_time, event = 'NewPart') AS last_at,
+  maxIf(read_rows - rows, event = 'MergeParts' AND NOT ${isPatch}) AS went, max(${isPatch} OR event = 'MutatePart' AND (read_rows > 0 OR is_emptied)) AS rewritten
+FROM ${logs.everywhere(entries)}
+WHERE ${shard} > 0${snapshot.spills ? '' : ` AND (${isPatch} OR ${ancestorOf(snapshot.parts, shard)})`}
+GROUP BY ${logs.cluster ? `${shard}, ` : ''}partition_id, ${FIRST_BLOCK}, ${namePart(3)}, if(event = 'MergeParts', ${namePart(4)}, -1)`;
+  const [row] = await logs.read(
+    `SELECT ${figures({
+      inserted: 'sum(came)',
+      erased: 'sum(went)',
+      fetched: 'sumIf(came, NOT is_own)',
+      mutated: 'max(rewritten)',
+      most_writers: 'max(writers)',
+      first_insert: 'toUnixTimestamp(min(first_at))',
+      last_insert: 'toUnixTimestamp(max(last_at))',
+    })}\nFROM (${parts})`,
+  );
+  return {
+    inserted: count(row, 'inserted'),
+    erased: count(row, 'erased'),
+    fetched: count(row, 'fetched'),
+    mutated: count(row, 'mutated') > 0,
+    independent: count(row, 'most_writers') > 1,
+    firstInsert: count(row, 'first_insert') * 1000,
+    lastInsert: count(row, 'last_insert') * 1000,
+  };
+}

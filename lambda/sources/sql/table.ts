@@ -1,0 +1,124 @@
+import { counted, money } from '../../model/figures.ts';
+import type { TableRole, TableStage } from '../../model/pipeline.ts';
+import type { TableEvidence } from '../../model/report.ts';
+import type { Window } from '../../model/window.ts';
+import { windowCondition } from './bounds.ts';
+import { describeStage, type StageColumns } from './columns.ts';
+import { columnOrExpression, enclose, quoteTable } from './names.ts';
+import { FLOAT_PLACES, type Relation, type SqlSession } from './session.ts';
+import { readTotals, selectTotals, type TotalsPlan } from './totals.ts';
+
+export interface TableRequest {
+  role: TableRole;
+  stage: TableStage;
+  window: Window;
+  sumsGross: boolean;
+}
+
+/** How a stage is read, once the server has named its types. */
+export interface PlannedTable {
+  plan: TotalsPlan;
+  columns: StageColumns;
+  relation: Relation | undefined;
+}
+
+function removesRepeats(query: string): boolean {
+  return /\b(FINAL|DISTINCT|GROUP\s+BY|LIMIT\s+\d+\s+BY)\b/i.test(query.replace(/'[^']*'|--.*/g, ''));
+}
+
+/** Only raw rows need one, and they are always in ClickHouse. */
+function fingerprint(session: SqlSession, stage: TableStage, relation: Relation | undefined): string | undefined {
+  const columns = relation?.sentColumns.filter((name) => name !== stage.insertedAt) ?? [];
+  return columns.length > 0
+    ? `sipHash64(toString(tuple(${columns.map(session.dialect.quote).join(', ')})))`
+    : undefined;
+}
+
+export async function planTable(session: SqlSession, request: TableRequest): Promise<PlannedTable> {
+  const { role, stage, window } = request;
+  const { dialect } = session;
+  const sql = (text: string): string => columnOrExpression(text, dialect);
+  const from = stage.table
+    ? quoteTable(stage.table, dialect)
+    : `${enclose(stage.query?.replace(/[;\s]+$/, '') ?? '')} AS tieout_query`;
+  const columns = await describeStage(session, stage, from);
+  const relation = stage.table ? await session.inspect?.(stage.table) : undefined;
+  const isFinal = role !== 'raw' && relation?.hasFinal;
+  const hidesFilter = isFinal && (await session.prunesBeforeFinal?.(stage.table ?? ''));
+  const leading =
+    isFinal && (hidesFilter || relation.leadingColumn !== stage.time) ? relation.leadingColumn : undefined;
+  const plan: TotalsPlan = {
+    dialect,
+    from: isFinal ? `${from} FINAL` : from,
+    fromUnmerged: from,
+    leadingColumn: leading && dialect.quote(leading),
+    hidesFilter,
+    inWindow: windowCondition(stage, columns.time, window, dialect),
+    time: sql(stage.time),
+    keys: stage.key?.map(sql) ?? [],
+    keyColumns: columns.keys,
+    where: stage.where && enclose(stage.where),
+    amount: stage.amount && columns.amount && dialect.summable(sql(stage.amount), columns.amount),
+    amountColumn: columns.amount,
+    amountScale: stage.amountScale ?? 0,
+    currency: stage.currency && sql(stage.currency),
+    version: stage.version && sql(stage.version),
+    deleted: stage.deleted && dialect.isTrue(sql(stage.deleted)),
+    fingerprint: role === 'raw' && stage.version ? fingerprint(session, stage, relation) : undefined,
+    marksRepeats: role === 'raw' && stage.key !== undefined,
+    sumsGross: request.sumsGross,
+  };
+  return { plan, columns, relation };
+}
+
+export async function readTable(
+  session: SqlSession,
+  request: TableRequest,
+  planned?: PlannedTable,
+): Promise<TableEvidence> {
+  const { role, stage } = request;
+  const { plan, relation } = planned ?? (await planTable(session, request));
+  const statements = [...session.setUp];
+  const total = async (wanted: TotalsPlan): Promise<ReturnType<typeof readTotals>> => {
+    const statement = selectTotals(wanted);
+    statements.push(statement);
+    return readTotals(await session.query(statement), wanted);
+  };
+  // Marking repeats sorts every row. Counting keys is far cheaper, and on most days shows that there are none.
+  const totalUnlessRepeated = async (): Promise<ReturnType<typeof readTotals> | undefined> => {
+    const statement = selectTotals({ ...plan, marksRepeats: false, countsKeys: true });
+    const rows = await session.query(statement);
+    const totals = readTotals(rows, plan);
+    if (totals.rows !== Number(rows[0]?.distinct_keys ?? 0)) return undefined;
+    statements.push(statement);
+    return totals;
+  };
+  const totals = (plan.marksRepeats && !plan.version && (await totalUnlessRepeated())) || (await total(plan));
+
+  const doubts: string[] = [];
+  if (role === 'raw' && removesRepeats(stage.query ?? relation?.viewQuery ?? '')) {
+    doubts.push('These rows come through a query that removes repeats; point raw at the table behind it.');
+  }
+  // Unless the table is sorted by version, and so keeps history on purpose, its dashboards trust FINAL to choose.
+  if (role === 'aggregate' && stage.version && relation?.hasFinal && !relation.sortingKey.includes(stage.version)) {
+    const { rows, amounts } = await total({ ...plan, version: undefined });
+    const shown = [counted(rows, 'row'), ...amounts.slice(0, 3).map(({ amount, currency }) => money(amount, currency))];
+    if (rows !== totals.rows)
+      doubts.push(`Old versions survive FINAL: a dashboard that relies on it shows ${shown.join(', ')}.`);
+  }
+  const timeIsDerived = stage.query !== undefined || plan.time.startsWith('(');
+  return {
+    ...totals,
+    accuracy: 'exact',
+    ...(role === 'raw' && relation?.hasFinal && { collapsesRows: true }),
+    ...(role === 'raw' && stage.rowsPerBusinessRow === 'many' && { finerGrain: true }),
+    doubts,
+    notes: [
+      ...(plan.amountColumn?.kind === 'float'
+        ? [`The amount is a float; each was rounded to ${FLOAT_PLACES} places.`]
+        : []),
+      ...(timeIsDerived && session.derivedTimeCaveat ? [session.derivedTimeCaveat] : []),
+    ],
+    statements,
+  };
+}

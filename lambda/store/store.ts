@@ -1,0 +1,32 @@
+import { resolve } from 'node:path';
+import { folderStore } from './folder.ts';
+
+export interface Store {
+  /** A folder or an s3:// URI, to which a key is appended. */
+  root: string;
+  /** A reader sees the whole file or none of it. */
+  put(key: string, body: string | Uint8Array): Promise<void>;
+  /** Undefined when there is no such file. */
+  get(key: string): Promise<string | undefined>;
+  /** Changes a file without losing what another run writes meanwhile; `change` may be called more than once. */
+  update(key: string, change: (current: string | undefined) => string | Promise<string>): Promise<void>;
+  /** The same store, but one that stops waiting for a server at `deadline` (epoch milliseconds). */
+  until(deadline: number): Store;
+}
+
+export interface S3Place {
+  bucket: string;
+  prefix: string[];
+}
+
+export function splitS3Uri(uri: string): S3Place | undefined {
+  if (!/^s3:\/\//i.test(uri)) return undefined;
+  const [bucket = '', ...prefix] = uri.slice('s3://'.length).split('/').filter(Boolean);
+  return { bucket, prefix };
+}
+
+/** A relative folder is taken from `configFolder`, so that reports do not follow the working directory. */
+export async function openStore(reports: string, configFolder: string): Promise<Store> {
+  const place = splitS3Uri(reports);
+  return place ? (await import('./s3.ts')).s3Store(place) : folderStore(resolve(configFolder, reports));
+}
