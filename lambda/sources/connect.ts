@@ -14,7 +14,7 @@ async function open(source: Source, window: Window): Promise<SqlSession> {
     case 'postgres':
       return (await import('./postgres/session.ts')).openPostgres(source, window);
     case 'clickhouse':
-      return (await import('./clickhouse/session.ts')).openClickHouse(source);
+      return (await import('./clickhouse/session.ts')).openClickHouse(source, window);
     case 'kafka':
       throw new Error('a Kafka source has no tables');
   }

@@ -6,8 +6,9 @@ import type { Window } from '../../model/window.ts';
 import { catalogueOf } from '../../sources/catalogue/outline.ts';
 import { windowCondition } from '../../sources/sql/bounds.ts';
 import { describeStage } from '../../sources/sql/columns.ts';
-import { columnOrExpression, enclose, quoteTable } from '../../sources/sql/names.ts';
+import { columnOrExpression, enclose, stageRows } from '../../sources/sql/names.ts';
 import type { SqlSession } from '../../sources/sql/session.ts';
+import { confirmTimeUnit } from '../../sources/sql/written-time.ts';
 import type { Visit } from '../visit.ts';
 import { type Design, designWarnings, hasTimeIndex } from './design.ts';
 
@@ -27,13 +28,9 @@ function settingsOf(stage: TableStage): { setting: string; text: string }[] {
   return SQL_SETTINGS.flatMap((setting) => [stage[setting] ?? []].flat().map((text) => ({ setting, text })));
 }
 
-function rowsOf({ table, query = '' }: TableStage, { dialect }: SqlSession): string {
-  return table ? quoteTable(table, dialect) : `${enclose(query.replace(/[;\s]+$/, ''))} AS tieout_query`;
-}
-
 /** `describe` plans a statement and checks its rights, but fetches no row. */
 async function tryPart(session: SqlSession, stage: TableStage, setting: string, text: string): Promise<void> {
-  const from = rowsOf(stage, session);
+  const from = stageRows(stage, session.dialect);
   await session.describe(
     setting === 'where'
       ? `SELECT 1 FROM ${from} WHERE ${enclose(text)}`
@@ -42,11 +39,12 @@ async function tryPart(session: SqlSession, stage: TableStage, setting: string, 
 }
 
 async function studyDesign(session: SqlSession, source: Source, stage: TableStage, window: Window): Promise<Design> {
-  const from = rowsOf(stage, session);
+  const from = stageRows(stage, session.dialect);
   const { time, amount } = await describeStage(session, stage, from);
   const inWindow = `SELECT 1 FROM ${from} WHERE ${windowCondition(stage, time, window, session.dialect)}`;
   await session.describe(inWindow);
   for (const { setting, text } of settingsOf(stage)) await tryPart(session, stage, setting, text);
+  await confirmTimeUnit(session, stage, time);
 
   const catalogue = await catalogueOf(source);
   const listing = stage.table ? await catalogue.list(session, stage.table) : undefined;
@@ -62,7 +60,7 @@ async function studyDesign(session: SqlSession, source: Source, stage: TableStag
 async function findFaults(visit: Visit, stage: TableStage): Promise<Probe[]> {
   const { table } = stage;
   const rows = await visit.inSession(async (session, source) => {
-    await session.describe(`SELECT 1 FROM ${rowsOf(stage, session)}`);
+    await session.describe(`SELECT 1 FROM ${stageRows(stage, session.dialect)}`);
     return table ? (await (await catalogueOf(source)).list(session, table)).columns.map(({ name }) => name) : [];
   });
   if (rows.failure !== undefined) return [visit.failed(`${table ?? 'The query'} cannot be read`, rows.failure, table)];

@@ -38,6 +38,13 @@ export const timeScore: Score = (column) => {
   return setAtInsert ? 1 : byName(name, TIME_NAMES, 4) - (kind === 'date' ? 0.5 : 0);
 };
 
+/** For a table with no better column: a number or a text that may spell a date, such as 20260814. */
+export const writtenDateScore: Score = (column) => {
+  const words = wordsOf(column.name);
+  const isNamedSo = EPOCH_NAME.test(words) || /_(date|datetime|day|dt|ds|ymd)(_(key|id))?_$|日期/.test(words);
+  return isNamedSo && (isWhole(column) || column.kind === 'other') ? byName(column.name, TIME_NAMES, 4) : 0;
+};
+
 const AMOUNT_NAMES: [RegExp, number][] = [
   [/_(id|no|count|cnt|qty|quantity|items|rate|ratio|percent|version|status|type|lat|lng|lon|weight|at|time|ts)_/, 0],
   [/_(tax|vat|discount|shipping|freight|refund|refunded|unit|coupon|tip)_/, 2],

@@ -8,7 +8,7 @@ import { nameParts } from '../../sources/sql/names.ts';
 import { Visit } from '../visit.ts';
 import { toConnection } from './connection.ts';
 import type { Draft } from './draft.ts';
-import { inspect, settleTimeUnit } from './inspect.ts';
+import { inspect, settleTime } from './inspect.ts';
 import { propose, type Table } from './propose.ts';
 import type { InitFlags } from './write.ts';
 
@@ -37,7 +37,7 @@ export async function discover(flags: InitFlags, environment: Variables, timezon
   const rows = await inspect(visit('warehouse'), rawTable ?? warehouseTable);
   const rollUps: Table[] = rawTable ? [await inspect(visit('warehouse'), warehouseTable)] : [];
   const proposals = propose([books, rows, ...rollUps]);
-  for (const proposal of proposals) await settleTimeUnit(visit(proposal.settings.source), proposal);
+  for (const proposal of proposals) await settleTime(visit(proposal.settings.source), proposal);
 
   const roles = rawTable ? ['business', 'raw', 'aggregate'] : ['business', 'aggregate'];
   const cluster = rows.engine?.cluster;

@@ -1,19 +1,20 @@
 import { outlineTable } from '../../sources/catalogue/outline.ts';
-import { columnOrExpression, quoteTable } from '../../sources/sql/names.ts';
+import { sampleTime } from '../../sources/sql/written-time.ts';
 import type { Visit } from '../visit.ts';
 import type { Proposal, Table } from './propose.ts';
 
-/** No catalogue holds the unit of an epoch, so one value is read. This century's have 10, 13 or 16 digits. */
-export async function settleTimeUnit(visit: Visit, { settings, remarks }: Proposal): Promise<void> {
-  if (!settings.timeUnit) return;
-  const { evidence } = await visit.inSession(({ dialect, query }) => {
-    const [time, table] = [columnOrExpression(settings.time, dialect), quoteTable(settings.table ?? '', dialect)];
-    return query(`SELECT ${dialect.asText(time)} AS tieout_epoch FROM ${table} WHERE ${time} > 0 LIMIT 1`);
-  });
-  const digits = evidence?.[0]?.tieout_epoch?.length;
-  if (digits === undefined) return;
-  settings.timeUnit = digits <= 11 ? 's' : digits <= 14 ? 'ms' : 'us';
-  remarks.timeUnit = undefined;
+/** No catalogue says how a number or a text holds a time, so one value is read. */
+export async function settleTime(visit: Visit, { settings, remarks, writtenTime }: Proposal): Promise<void> {
+  if (!writtenTime) return;
+  const { evidence: found } = await visit.inSession((session) => sampleTime(session, settings, writtenTime));
+  if (found?.expression) {
+    remarks.time = `${settings.time} holds dates written as ${found.example}`;
+    settings.time = found.expression;
+    settings.timeUnit = remarks.timeUnit = undefined;
+  } else if (found?.unit && settings.timeUnit) {
+    settings.timeUnit = found.unit;
+    remarks.timeUnit = undefined;
+  }
 }
 
 function unreadable(visit: Visit, table: string, failure: string): Error {

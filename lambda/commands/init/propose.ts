@@ -11,6 +11,7 @@ import {
   type Score,
   sameName,
   timeScore,
+  writtenDateScore,
 } from './columns.ts';
 import { chooseKey } from './key.ts';
 
@@ -24,6 +25,8 @@ export interface Proposal {
   settings: TableStage;
   /** Comments for the file, on settings that were proposed or could not be. */
   remarks: Partial<Record<keyof TableStage, string>>;
+  /** The time's column, when it is a number or a text. */
+  writtenTime?: OutlinedColumn;
 }
 
 // A column of the same name in another table is likely the same thing, but not so likely as to beat any name.
@@ -48,7 +51,7 @@ const alternatives = (others: OutlinedColumn[]): string | undefined =>
     : undefined;
 
 function proposeTime(table: Table, tables: Table[]): Proposal {
-  const [time, ...others] = ranked(table, tables, timeScore);
+  const [time, ...others] = ranked(table, tables, table.columns.some(timeScore) ? timeScore : writtenDateScore);
   if (!time) {
     const names = table.columns.map(({ name }) => name).join(', ');
     throw new Error(
@@ -57,8 +60,13 @@ function proposeTime(table: Table, tables: Table[]): Proposal {
   }
   const settings = { source: table.source, table: table.name, time: sqlOf(table, time.name) };
   const remarks = { time: alternatives(others) };
+  if (time.kind === 'other') return { settings, remarks: { time: 'a guess: it must give a date' }, writtenTime: time };
   if (!isWhole(time)) return { settings, remarks };
-  return { settings: { ...settings, timeUnit: 'ms' }, remarks: { ...remarks, timeUnit: 'a guess: s, ms or us' } };
+  return {
+    settings: { ...settings, timeUnit: 'ms' },
+    remarks: { ...remarks, timeUnit: 'a guess: s, ms or us' },
+    writtenTime: time,
+  };
 }
 
 /** Both sides have an amount or neither does, and so with a currency. */

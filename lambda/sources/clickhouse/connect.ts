@@ -7,9 +7,19 @@ import type { Row } from '../sql/session.ts';
 import { closer, within } from '../waiting.ts';
 import { AS_JSON, clientFor, rowsOf, send } from './client.ts';
 import { isLost, kill } from './processes.ts';
-import { GUARDS, type InForce, overridesFor, READ_PROFILE, refusal, type Settings } from './settings.ts';
+import {
+  GUARDS,
+  type InForce,
+  NO_PROJECTIONS,
+  overridesFor,
+  READ_PROFILE,
+  refusal,
+  type Settings,
+} from './settings.ts';
 
 export interface ClickHouseLink {
+  /** The user's profile has them on, and the user may not turn them off. */
+  usesProjections: boolean;
   query(sql: string): Promise<Row[]>;
   /** The bytes of a result, for a statement that ends in its FORMAT. It throws unless the result is whole. */
   stream(sql: string): AsyncIterable<Buffer>;
@@ -17,9 +27,13 @@ export interface ClickHouseLink {
   close(): Promise<void>;
 }
 
-async function settingsFor(client: ClickHouseClient): Promise<Settings> {
+async function readProfile(client: ClickHouseClient): Promise<{ settings: Settings; usesProjections: boolean }> {
   try {
-    return overridesFor(await rowsOf<InForce>(send(client, READ_PROFILE, { ...GUARDS, ...AS_JSON })));
+    const profile = await rowsOf<InForce>(send(client, READ_PROFILE, { ...GUARDS, ...AS_JSON }));
+    const usesProjections = profile.some(
+      ({ name, value, locked }) => name in NO_PROJECTIONS && value !== '0' && locked,
+    );
+    return { settings: overridesFor(profile), usesProjections };
   } catch (error) {
     if (!(error instanceof ClickHouseError && ['READONLY', 'SETTING_CONSTRAINT_VIOLATION'].includes(error.type ?? '')))
       throw error;
@@ -31,7 +45,7 @@ async function settingsFor(client: ClickHouseClient): Promise<Settings> {
 export async function connectClickHouse(source: ClickHouseSource): Promise<ClickHouseLink> {
   const client = clientFor(source);
   const limitMs = /^https/i.test(source.url) ? PATIENCE.wake : PATIENCE.connect;
-  const settings = await within(limitMs, settingsFor(client)).catch(async (error) => {
+  const { settings, usesProjections } = await within(limitMs, readProfile(client)).catch(async (error) => {
     await client.close();
     throw error;
   });
@@ -72,5 +86,10 @@ export async function connectClickHouse(source: ClickHouseSource): Promise<Click
     for (const stop of unfinished.values()) stop.abort(new Error('the connection was closed in mid-statement'));
     return Promise.allSettled([client.close(), ...ids.map((id) => kill(source, settings, id))]);
   }
-  return { query: (sql) => rowsOf(run(sql, AS_JSON)), stream: (sql) => run(sql), close: closer(hangUp, () => {}) };
+  return {
+    usesProjections,
+    query: (sql) => rowsOf(run(sql, AS_JSON)),
+    stream: (sql) => run(sql),
+    close: closer(hangUp, () => {}),
+  };
 }

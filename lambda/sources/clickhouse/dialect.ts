@@ -1,5 +1,5 @@
 import { nameParts } from '../sql/names.ts';
-import { type Column, type Dialect, FLOAT_PLACES, type Row } from '../sql/session.ts';
+import { type Column, type Dialect, FLOAT_PLACES, type Row, type TimeSpelling } from '../sql/session.ts';
 
 const KINDS: [RegExp, Column['kind']][] = [
   [/^DateTime/, 'instant'],
@@ -33,9 +33,12 @@ function scannedTime(expression: string, { kind, typeName }: Column): ReturnType
   };
 }
 
-/** Narrower sums wrap silently, and a float cast directly is truncated: 19.99 becomes 19.98. */
+/** A float cast directly is truncated: 19.99 becomes 19.98. */
+const floatAsDecimal = (expression: string): string => `toDecimal256OrNull(toString(${expression}), 18)`;
+
+/** Narrower sums wrap silently. */
 function summable(expression: string, { kind, scale, typeName }: Column): string {
-  if (kind === 'float') return `round(toDecimal256(toString(${expression}), 18), ${FLOAT_PLACES})`;
+  if (kind === 'float') return `round(${floatAsDecimal(expression)}, ${FLOAT_PLACES})`;
   // ClickHouse sums up to 18 digits in 38, which no table is long enough to fill.
   if (Number(/Decimal\((\d+)/.exec(typeName)?.[1]) <= 18) return expression;
   return /Int(8|16|32|64)\b/.test(typeName)
@@ -48,6 +51,7 @@ export const dialect: Dialect = {
   timeLiteral: (_, epochMs) => instantLiteral(epochMs),
   dateLiteral: (date) => `toDate('${date}')`,
   summable,
+  unsummable: (expression) => `if(${floatAsDecimal(expression)} IS NULL, toString(${expression}), NULL)`,
   asText: (expression) => `toString(${expression})`,
   scanned,
   scannedTime,
@@ -57,6 +61,11 @@ export const dialect: Dialect = {
   inOperator: 'GLOBAL IN',
   descending: 'DESC NULLS LAST',
 };
+
+export function parsedTime(expression: string, spelling: TimeSpelling, zone: string): string {
+  if (spelling === 'date') return `toDateOrNull(toString(${expression}))`;
+  return `parseDateTime64BestEffortOrNull(toString(${expression}), 6, ${stringLiteral(zone)})`;
+}
 
 export function toColumn({ type }: Row): Column {
   const typeName = type ?? 'unknown';

@@ -1,20 +1,26 @@
 import type { ClickHouseSource } from '../../config/sources.ts';
+import type { Window } from '../../model/window.ts';
 import type { SqlSession } from '../sql/session.ts';
 import { connectClickHouse } from './connect.ts';
-import { dialect, toColumn } from './dialect.ts';
+import { dialect, parsedTime, toColumn } from './dialect.ts';
+import { guardProjections } from './projections.ts';
 import { prunesBeforeFinal } from './pruning.ts';
 import { streamClickHouse } from './stream.ts';
 import { sumsRows } from './summing.ts';
 import { inspectTable } from './tables.ts';
 
-export async function openClickHouse(source: ClickHouseSource): Promise<SqlSession> {
-  const { query, stream, close } = await connectClickHouse(source);
+export async function openClickHouse(source: ClickHouseSource, window: Window): Promise<SqlSession> {
+  const link = await connectClickHouse(source);
+  const { query, stream, close } = link;
+  const { ownRows, vet } = guardProjections(link);
   const session: SqlSession = {
     dialect,
     setUp: [],
+    parsedTime: (expression, spelling) => parsedTime(expression, spelling, window.timezone),
+    ownRows,
     describe: async (select) => (await query(`DESCRIBE (${select})`)).map(toColumn),
-    query,
-    scan: (sql, columns, sink) => streamClickHouse(stream, sql, columns, sink),
+    query: (sql) => vet(sql).then(() => query(sql)),
+    scan: (sql, columns, sink) => vet(sql).then(() => streamClickHouse(stream, sql, columns, sink)),
     sumsRows: (stage) => sumsRows(stage, query),
     inspect: (name) => inspectTable(name, query),
     prunesBeforeFinal: (name) => prunesBeforeFinal(session, name),

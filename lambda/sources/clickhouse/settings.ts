@@ -90,8 +90,11 @@ const REQUIRED: Settings = {
   output_format_binary_encode_types_in_binary_format: '0',
 };
 
+export const NO_PROJECTIONS: Settings = { optimize_use_projections: '0' };
+
 /** These differ from the defaults of the server or of its `compatibility`, so they are sent only where the user may. */
 const PREFERRED: Settings = {
+  ...NO_PROJECTIONS,
   defer_partition_pruning_after_final: '1',
   fallback_to_stale_replicas_for_distributed_queries: '0',
   cancel_http_readonly_queries_on_client_close: '1',

@@ -8,6 +8,7 @@ import {
   FLOAT_PLACES,
   type Row,
   type SqlSession,
+  type TimeSpelling,
   WALL_CLOCK_FORMAT,
 } from '../sql/session.ts';
 import { connectMysql } from './connect.ts';
@@ -46,14 +47,25 @@ function toColumn({ columnType = -1, decimals, flags, characterSet }: FieldPacke
   };
 }
 
+/**
+ * A FLOAT of 1234.567 widens to 1234.567017, and prints with only six digits. This is the shortest decimal that reads back
+ * as the same FLOAT, which is how ClickHouse and PostgreSQL print theirs. Nine digits always do.
+ */
+function shortestDecimal(float: string): string {
+  const withDigits = (digits: number): string => `ROUND(${float}, ${digits - 1} - FLOOR(LOG10(ABS(${float}) + 1e-30)))`;
+  const tries = [6, 7, 8].map(withDigits).map((rounded) => `WHEN CAST(${rounded} AS FLOAT) THEN ${rounded}`);
+  return `CASE ${float} ${tries.join(' ')} ELSE ${withDigits(9)} END`;
+}
+
 function summable(expression: string, { kind, typeName, scale }: Column): string {
   // A quotient holds more places than it shows, and SUM would add those too: the rows would not add up to their total.
   if (kind !== 'float') return scale >= QUOTIENT_PLACES ? `ROUND(${expression}, ${scale})` : expression;
-  const rounded = `CAST(${expression} AS DECIMAL(65, ${FLOAT_PLACES}))`;
-  if (typeName === 'DOUBLE') return rounded;
-  // A FLOAT of 1234.56 widens to 1234.560059, and prints with only six digits; it is taken as cents where cents fit.
-  const cents = `CAST(${expression} AS DECIMAL(65, 2))`;
-  return `IF(CAST(${cents} AS FLOAT) = ${expression}, ${cents}, ${rounded})`;
+  return `CAST(${typeName === 'FLOAT' ? shortestDecimal(expression) : expression} AS DECIMAL(65, ${FLOAT_PLACES}))`;
+}
+
+function parsedTime(expression: string, spelling: TimeSpelling): string {
+  if (spelling === 'date') return `CAST(${expression} AS DATE)`;
+  return `CAST(${spelling === 'instant' ? `REPLACE(${expression}, 'Z', '+00:00')` : expression} AS DATETIME(6))`;
 }
 
 /** A TIMESTAMP is compared in the session's zone; a DATETIME as it is written, in the source's. */
@@ -105,6 +117,7 @@ export async function openMysql(source: DatabaseSource, window: Window): Promise
     ],
     timezone: source.timezone,
     derivedTimeCaveat: clocksChange && !named ? caveat : undefined,
+    parsedTime,
     describe: async (select) => (await connection.query(`${select} LIMIT 0`))[1].map(toColumn),
     query: async (sql) => (await connection.query(sql))[0] as Row[],
     scan: (sql, columns, sink) => streamMysql(connection, sql, columns, sink),

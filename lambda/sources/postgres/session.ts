@@ -8,6 +8,7 @@ import {
   FLOAT_PLACES,
   type Row,
   type SqlSession,
+  type TimeSpelling,
   WALL_CLOCK_FORMAT,
 } from '../sql/session.ts';
 import { connectPostgres } from './connect.ts';
@@ -38,6 +39,12 @@ const TRAITS: Record<string, Column['traits']> = {
 function scanned(expression: string, column?: Column): string {
   if (column?.traits?.isBinary) return expression;
   return column?.kind === 'boolean' ? `${expression}::int::text` : `${expression}::text`;
+}
+
+function parsedTime(expression: string, spelling: TimeSpelling, blank: string): string {
+  const text = `NULLIF(${expression}::text, '${blank}')`;
+  if (spelling === 'digits') return `to_timestamp(${text}, 'YYYYMMDDHH24MISS')::timestamp`;
+  return `${text}::${{ date: 'date', wallClock: 'timestamp', instant: 'timestamptz' }[spelling]}`;
 }
 
 function toColumn({ dataTypeID }: pg.FieldDef): Column {
@@ -84,6 +91,7 @@ export async function openPostgres(source: DatabaseSource, window: Window): Prom
       'SET LOCAL extra_float_digits = 1',
     ],
     timezone: source.timezone,
+    parsedTime,
     describe: async (select) => (await send(`${select} LIMIT 0`)).fields.map(toColumn),
     query: async (sql) => (await send(sql)).rows,
     scan: (sql, columns, sink) => streamPostgres(client, sql, columns, sink),

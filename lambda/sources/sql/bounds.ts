@@ -2,6 +2,7 @@ import Big from 'big.js';
 import { addDays } from '../../model/days.ts';
 import type { TableStage } from '../../model/pipeline.ts';
 import { boundingDates, type Window } from '../../model/window.ts';
+import type { TimeColumn } from './columns.ts';
 import { columnOrExpression } from './names.ts';
 import type { Column, Dialect } from './session.ts';
 
@@ -18,17 +19,13 @@ function boundLiterals(
 ): string[] {
   const { kind } = column;
   const bounds = [window.from - margin, window.to + margin];
-  const unfit = (advice: string): Error => new Error(`time (${time}) is of type ${column.typeName}; ${advice}`);
-
-  if (kind === 'other' || kind === 'boolean') throw unfit('it must be a date, a date-time, or a number with timeUnit');
-  if (kind === 'exact' || kind === 'float') {
-    if (!timeUnit) throw unfit('set timeUnit to s, ms or us');
-    return bounds.map((bound) => Big(bound).times(UNITS_PER_MS[timeUnit]).toFixed());
-  }
-  if (timeUnit) throw unfit('remove timeUnit, which is for epoch numbers');
-  if (kind !== 'date') return bounds.map((bound) => dialect.timeLiteral(kind, bound));
+  if (timeUnit) return bounds.map((bound) => Big(bound).times(UNITS_PER_MS[timeUnit]).toFixed());
+  if (kind === 'instant' || kind === 'wallClock') return bounds.map((bound) => dialect.timeLiteral(kind, bound));
   const dates = boundingDates(window);
-  if (!dates) throw unfit(`a window over it must start and end at midnight in ${window.timezone}`);
+  if (!dates) {
+    const advice = `a window over it must start and end at midnight in ${window.timezone}`;
+    throw new Error(`time (${time}) is of type ${column.typeName}; ${advice}`);
+  }
   const days = Math.ceil(margin / DAY_MS);
   return dates.map((date, index) => dialect.dateLiteral(addDays(date, index === 0 ? -days : days)));
 }
@@ -36,12 +33,12 @@ function boundLiterals(
 /** The bounds take the column's type and the column stays bare, so that its index is used. `margin` widens them. */
 export function windowCondition(
   stage: TableStage,
-  column: Column,
+  column: TimeColumn,
   window: Window,
   dialect: Dialect,
   margin = 0,
 ): string {
   const time = columnOrExpression(stage.time, dialect);
   const [from, to] = boundLiterals(stage, column, window, dialect, margin);
-  return `${time} >= ${from} AND ${time} < ${to}`;
+  return `${time} >= ${from} AND ${time} < ${to}${column.ownRows ? ` AND ${column.ownRows}` : ''}`;
 }

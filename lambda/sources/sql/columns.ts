@@ -1,10 +1,21 @@
 import type { TableStage } from '../../model/pipeline.ts';
 import { columnOrExpression } from './names.ts';
 import type { Column, SqlSession } from './session.ts';
+import { isNumber, requireTime } from './written-time.ts';
+
+export interface TimeColumn extends Column {
+  /** Goes with every window on it: see `SqlSession.ownRows`. */
+  ownRows?: string | undefined;
+}
+
+export interface AmountColumn extends Column {
+  /** As the configuration has it. */
+  written: string;
+}
 
 export interface StageColumns {
-  time: Column;
-  amount?: Column;
+  time: TimeColumn;
+  amount?: AmountColumn;
   keys: Column[];
 }
 
@@ -17,7 +28,7 @@ export async function describeStage(session: SqlSession, stage: TableStage, from
   if (!time) throw new Error('the server did not describe the time column');
 
   const amount = stage.amount ? others.shift() : undefined;
-  if (amount && amount.kind !== 'exact' && amount.kind !== 'float') {
+  if (amount && !isNumber(amount)) {
     const advice = amount.typeName.startsWith('AggregateFunction')
       ? 'wrap it in finalizeAggregation()'
       : 'cast it to a decimal';
@@ -29,5 +40,10 @@ export async function describeStage(session: SqlSession, stage: TableStage, from
     const advice = `write a condition, such as ${stage.deleted} = 'true' or ${stage.deleted} IS NOT NULL`;
     throw new Error(`deleted (${stage.deleted}) is of type ${deleted.typeName}; ${advice}`);
   }
-  return { time, amount, keys: others };
+  await requireTime(session, stage, time);
+  return {
+    time: { ...time, ownRows: await session.ownRows?.(stage.table) },
+    amount: amount && { ...amount, written: stage.amount ?? '' },
+    keys: others,
+  };
 }

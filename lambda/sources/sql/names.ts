@@ -1,3 +1,4 @@
+import type { TableStage } from '../../model/pipeline.ts';
 import type { Dialect } from './session.ts';
 
 const BARE_NAME = /^[\p{L}_][\p{L}\p{N}_$]*$/u;
@@ -17,6 +18,11 @@ export function quoteTable(name: string, dialect: Dialect): string {
 /** The line break ends a trailing comment, which would otherwise swallow the rest of the statement. */
 export function enclose(sql: string): string {
   return /--|#|\/\//.test(sql) ? `(${sql}\n)` : `(${sql})`;
+}
+
+/** What a stage reads, as it stands after FROM. */
+export function stageRows({ table, query = '' }: TableStage, dialect: Dialect): string {
+  return table ? quoteTable(table, dialect) : `${enclose(query.replace(/[;\s]+$/, ''))} AS tieout_query`;
 }
 
 /** A bare name is quoted, so that a column may be called `order`; anything else is the user's own SQL. */

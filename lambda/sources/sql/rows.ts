@@ -18,6 +18,8 @@ export interface RowsPlan {
   keyColumns: Column[];
   where?: string;
   amount?: string;
+  /** Adds `tieout_unsummable`: see `Dialect.unsummable`. */
+  unsummable?: string;
   currency?: string;
   version?: string;
   deleted?: string;
@@ -46,6 +48,7 @@ const keyless = (plan: RowsPlan): string =>
 function columns(plan: RowsPlan, withKeys: boolean): string[] {
   return present([
     plan.amount && `${plan.amount} AS tieout_amount`,
+    plan.unsummable && `${plan.unsummable} AS tieout_unsummable`,
     plan.currency && `${plan.currency} AS tieout_currency`,
     ...(withKeys ? plan.keys.map((key, index) => `${key} AS ${keyAliases(plan)[index]}`) : []),
     ...(plan.dimensions ?? []).map((dimension, index) => `${dimension} AS tieout_dimension_${index}`),

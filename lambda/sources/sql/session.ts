@@ -12,12 +12,17 @@ export interface Column {
   traits?: Pick<KeyType, 'isInteger' | 'isUuid' | 'isBinary' | 'padding'>;
 }
 
+/** How a time is kept as a number or as text. `digits` is 20260814120000, and an `instant` ends in its offset. */
+export type TimeSpelling = 'date' | 'digits' | 'wallClock' | 'instant';
+
 export interface Dialect {
   quote(identifier: string): string;
   timeLiteral(kind: 'instant' | 'wallClock', epochMs: number): string;
   dateLiteral(date: string): string;
   /** A number that can be summed without rounding or overflow. */
   summable(expression: string, column: Column): string;
+  /** Where a sum would not show it: the text of a float that `summable` cannot hold, such as NaN, or else NULL. */
+  unsummable?(expression: string): string;
   /** The value in a form that reaches JavaScript as text. */
   asText(expression: string): string;
   /** The value as `scan` needs it, a boolean as 0 or 1. Without a column, it is a label to be shown. */
@@ -25,7 +30,7 @@ export interface Dialect {
   /** A date or date-time as `scan` needs it: see TimeFormat. */
   scannedTime(expression: string, column: Column): { sql: string } & Pick<TimeFormat, 'unitsPerSecond' | 'isBinary'>;
   /** The value without a collation that would take "a" for "A". */
-  identity(expression: string, column: Column): string;
+  identity(expression: string, column: Pick<Column, 'kind'>): string;
   /** False for NULL. */
   isTrue(expression: string): string;
   inOperator: string;
@@ -52,6 +57,10 @@ export interface SqlSession {
   derivedTimeCaveat?: string | undefined;
   /** The zone of zone-less date-times, where the source has one of its own. */
   timezone?: string | undefined;
+  /** SQL for a user to write as `time`. `blank` is the text of a value that stands for no time. */
+  parsedTime(expression: string, spelling: TimeSpelling, blank: string): string;
+  /** A condition that keeps the server from answering for this table, or a query, from a copy that may be stale. */
+  ownRows?(table: string | undefined): Promise<string | undefined>;
   describe(select: string): Promise<Column[]>;
   query(sql: string): Promise<Row[]>;
   /** Hands each row to `sink` as it arrives. It rejects as soon as `sink` throws; the session is then fit only to close. */

@@ -4,9 +4,10 @@ import type { TableEvidence } from '../../model/report.ts';
 import type { Window } from '../../model/window.ts';
 import { windowCondition } from './bounds.ts';
 import { describeStage, type StageColumns } from './columns.ts';
-import { columnOrExpression, enclose, quoteTable } from './names.ts';
+import { columnOrExpression, enclose, stageRows } from './names.ts';
 import { FLOAT_PLACES, type Relation, type SqlSession } from './session.ts';
 import { readTotals, selectTotals, type TotalsPlan } from './totals.ts';
+import { confirmTimeUnit } from './written-time.ts';
 
 export interface TableRequest {
   role: TableRole;
@@ -38,9 +39,7 @@ export async function planTable(session: SqlSession, request: TableRequest): Pro
   const { role, stage, window } = request;
   const { dialect } = session;
   const sql = (text: string): string => columnOrExpression(text, dialect);
-  const from = stage.table
-    ? quoteTable(stage.table, dialect)
-    : `${enclose(stage.query?.replace(/[;\s]+$/, '') ?? '')} AS tieout_query`;
+  const from = stageRows(stage, dialect);
   const columns = await describeStage(session, stage, from);
   const relation = stage.table ? await session.inspect?.(stage.table) : undefined;
   const isFinal = role !== 'raw' && relation?.hasFinal;
@@ -77,7 +76,7 @@ export async function readTable(
   planned?: PlannedTable,
 ): Promise<TableEvidence> {
   const { role, stage } = request;
-  const { plan, relation } = planned ?? (await planTable(session, request));
+  const { plan, columns, relation } = planned ?? (await planTable(session, request));
   const statements = [...session.setUp];
   const total = async (wanted: TotalsPlan): Promise<ReturnType<typeof readTotals>> => {
     const statement = selectTotals(wanted);
@@ -94,6 +93,7 @@ export async function readTable(
     return totals;
   };
   const totals = (plan.marksRepeats && !plan.version && (await totalUnlessRepeated())) || (await total(plan));
+  if (totals.rows === 0) await confirmTimeUnit(session, stage, columns.time);
 
   const doubts: string[] = [];
   if (role === 'raw' && removesRepeats(stage.query ?? relation?.viewQuery ?? '')) {

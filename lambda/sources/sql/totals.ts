@@ -2,11 +2,13 @@ import Big from 'big.js';
 import { currencyCode } from '../../model/cells.ts';
 import { add, decimalPlaces } from '../../model/decimal.ts';
 import type { Amount, TableEvidence } from '../../model/report.ts';
+import type { AmountColumn } from './columns.ts';
+import { columnOrExpression } from './names.ts';
 import { counts, type RowsPlan, selectRows, subquery } from './rows.ts';
-import type { Column, Row } from './session.ts';
+import type { Row } from './session.ts';
 
 export interface TotalsPlan extends RowsPlan {
-  amountColumn?: Column;
+  amountColumn?: AmountColumn;
   amountScale: number;
   sumsGross: boolean;
   /** Adds `distinct_keys`, which only ClickHouse can count. Keys that hold a NULL are left out. */
@@ -23,10 +25,15 @@ function countKeys(plan: TotalsPlan): string {
 /** One statement, so that all of a stage's figures come from one snapshot. */
 export function selectTotals(plan: TotalsPlan): string {
   const { amountColumn, marksRepeats, currency, dialect } = plan;
+  const unsummable =
+    amountColumn?.kind === 'float'
+      ? dialect.unsummable?.(columnOrExpression(amountColumn.written, dialect))
+      : undefined;
   const figures = Object.entries({
     currency: currency && 'tieout_currency',
     row_count: 'COUNT(*)',
     total: amountColumn && 'SUM(tieout_amount)',
+    unsummable: unsummable && 'MAX(tieout_unsummable)',
     rows_with_amount: amountColumn?.nullable && 'COUNT(tieout_amount)',
     gross_total: amountColumn && plan.sumsGross && 'SUM(ABS(tieout_amount))',
     repeated_rows: marksRepeats && 'SUM(tieout_repeat)',
@@ -35,12 +42,21 @@ export function selectTotals(plan: TotalsPlan): string {
     distinct_keys: plan.countsKeys && countKeys(plan),
     keyless_rows: marksRepeats && 'SUM(tieout_keyless)',
   }).flatMap(([name, sql]) => (sql ? [`${dialect.asText(sql)} AS ${name}`] : []));
-  const grouping = currency ? '\nGROUP BY tieout_currency' : '';
-  return `SELECT ${figures.join(', ')}\nFROM ${subquery(selectRows(plan))} AS tieout_rows${grouping}`;
+  // By itself, a collation may take "zl" and "žl" for one currency.
+  const groups = new Set(['tieout_currency', dialect.identity('tieout_currency', { kind: 'other' })]);
+  const grouping = currency ? `\nGROUP BY ${[...groups].join(', ')}` : '';
+  return `SELECT ${figures.join(', ')}\nFROM ${subquery(selectRows({ ...plan, unsummable }))} AS tieout_rows${grouping}`;
 }
 
-function exactAmount(text: string, column: Column, amountScale: number): string {
-  if (!/^-?\d+(\.\d+)?$/.test(text)) throw new Error(`the amounts add up to ${text}, which is not a number`);
+const NOT_FINITE: Record<string, string> = { nan: 'NaN', '-nan': 'NaN', inf: 'Infinity', '-inf': '-Infinity' };
+
+function notMoney(value: string, { written }: AmountColumn): Error {
+  const advice = 'mend the rows that hold it, or leave them out with where';
+  return new Error(`amount (${written}) holds ${NOT_FINITE[value] ?? value}, which cannot be added up; ${advice}`);
+}
+
+function exactAmount(text: string, column: AmountColumn, amountScale: number): string {
+  if (!/^-?\d+(\.\d+)?$/.test(text)) throw notMoney(text, column);
   // ClickHouse drops the trailing zeros of a decimal; those of a rounded float mean nothing.
   const places =
     column.kind === 'float' ? decimalPlaces(Big(text).toFixed()) : Math.max(decimalPlaces(text), column.scale);
@@ -53,6 +69,7 @@ function amountsOf(rows: Row[], figure: string, { amountColumn, amountScale }: T
   if (!amountColumn) return [];
   const sums = new Map<string | null, string>();
   for (const row of rows) {
+    if (row.unsummable) throw notMoney(row.unsummable, amountColumn);
     const currency = currencyCode(row.currency);
     sums.set(currency, add(sums.get(currency) ?? '0', exactAmount(row[figure] ?? '0', amountColumn, amountScale)));
   }
