@@ -1,3 +1,4 @@
+import { type KeyType, keyTypes } from '../model/cells.ts';
 import { decimalPlaces } from '../model/decimal.ts';
 import {
   amountIn,
@@ -16,11 +17,14 @@ import type { Intake } from './intake.ts';
 import { Itemiser } from './itemiser.ts';
 import { join } from './join.ts';
 import { MOST_LISTED_KEYS } from './listing.ts';
+import { Overlap } from './overlap.ts';
 
 export interface Compared {
   bridge: Bridge[];
   comparison?: Comparison;
   differences: Differences;
+  /** What it takes to find a key again in Kafka: each part's two types, and keys that both sides hold. Never stored. */
+  matching?: { types: KeyType[][]; controls: string[][] };
 }
 
 /** What is known of a comparison without its rows. */
@@ -91,10 +95,20 @@ export async function compareRows(subject: Subject, rows: Rows, stop: AbortSigna
     ? Math.max(placesOf([business, aggregate, warehouse]), intakes[0].places, intakes[1].places)
     : 0;
   const itemiser = new Itemiser({ against, layouts, window, margin, summing, places });
-  const collector = holdingsCollector(layouts, rows.currencies, places, (held) => itemiser.add(held));
+  const overlap = new Overlap();
+  const collector = holdingsCollector(layouts, rows.currencies, places, {
+    wantsSample: () => overlap.wantsMore(),
+    sample: (held) => overlap.addCommon(held),
+    end(held) {
+      overlap.addDiffering(held);
+      itemiser.add(held);
+    },
+  });
   await join([intakes[0].spool, intakes[1].spool], collector, stop);
 
-  const { differingKeys, droppedZeroKeys } = itemiser;
+  const { differingKeys, droppedZeroKeys, timingSurplus } = itemiser;
+  const noCommonKey = overlap.noCommonKey();
+  const timeShift = layouts.some(({ time }) => time.isDate) ? undefined : overlap.timeShift();
   const accounts = currenciesIn(subject, itemiser.accounts.keys()).map((currency) => itemiser.accountOf(currency));
   return {
     bridge: accounts.map((account) => account.bridge(gap(subject, aggregate, account.currency, places))),
@@ -115,8 +129,12 @@ export async function compareRows(subject: Subject, rows: Rows, stop: AbortSigna
       multiples: [...itemiser.multiples].sort(([a], [b]) => a - b).map(([multiple, keys]) => ({ multiple, keys })),
       findings: [...itemiser.findings.list(), ...drift(subject, rows, accounts, places)],
       ...(droppedZeroKeys > 0 && { droppedZeroKeys }),
+      ...(noCommonKey && { noCommonKey }),
+      ...(timingSurplus !== undefined && { timingSurplus }),
+      ...(timeShift && { timeShift }),
       statements,
     },
     differences: itemiser.listing,
+    matching: { types: keyTypes(layouts), controls: overlap.controls },
   };
 }

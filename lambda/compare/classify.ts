@@ -26,7 +26,7 @@ export interface Classified {
   multiple?: number;
 }
 
-function copiesOf(holdings: Holding[], inBooks: boolean, inWindow: boolean): number {
+export function copiesOf(holdings: Holding[], inBooks: boolean, inWindow: boolean): number {
   return holdings.reduce((sum, it) => (it.inBooks === inBooks && it.inWindow === inWindow ? sum + it.copies : sum), 0);
 }
 

@@ -1,5 +1,5 @@
-import { keyShower, showBytes } from '../keys/rules.ts';
-import type { RowLayout } from '../model/cells.ts';
+import { keyShower, showBytes } from '../keys/text.ts';
+import { keyTypes, type RowLayout } from '../model/cells.ts';
 import { instantReader } from '../model/clock.ts';
 import { currencyOf, readAmount } from './amounts.ts';
 import { HEADER_WORDS, IN_WINDOW, keyWords, readFields, TIME_BYTE, valueWords } from './record.ts';
@@ -29,9 +29,9 @@ export function holdingsCollector(
   layouts: [RowLayout, RowLayout],
   currencies: (string | null)[],
   places: number,
-  end: (held: HeldKey) => void,
+  receiver: Omit<Collector<HeldKey>, 'begin' | 'add'>,
 ): Collector<HeldKey> {
-  const showKey = layouts[0].keys.map((type, part) => keyShower([type, layouts[1].keys[part] ?? {}]));
+  const showKey = keyTypes(layouts).map(keyShower);
   const showDimensions = layouts.map(({ dimensions }) => dimensions.map(() => showBytes));
   const instantOf = layouts.map(({ time }) => instantReader(time));
 
@@ -73,6 +73,6 @@ export function holdingsCollector(
   return {
     begin: (bytes, record) => ({ key: readFields(bytes, record + HEADER_WORDS * 4, showKey), holdings: [] }),
     add,
-    end,
+    ...receiver,
   };
 }

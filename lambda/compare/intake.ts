@@ -70,7 +70,7 @@ export class Intake {
     this.layout = layout;
     this.spool = new Spool(expectedRows);
     this.currencies = currencies;
-    this.keyRules = layout.keys.map((type, part) => keyRule(type, other.keys[part] ?? {}, window.timezone));
+    this.keyRules = layout.keys.map((type, part) => keyRule(type, [type, other.keys[part] ?? {}], window.timezone));
     [this.from, this.to] = boundReadings(window, layout.time) as [number, number];
     this.longestDimension = Math.min(250, Math.floor(SECTION_WORDS / layout.dimensions.length) * 4 - 2);
   }

@@ -4,7 +4,7 @@ import type { Comparison, Difference, DifferenceKind, Side } from '../model/repo
 import type { Window } from '../model/window.ts';
 import { Account } from './account.ts';
 import { toDecimal } from './amounts.ts';
-import { classify, type Effect, type Rules } from './classify.ts';
+import { classify, copiesOf, type Effect, type Rules } from './classify.ts';
 import { Findings } from './findings.ts';
 import type { HeldKey, Holding } from './holdings.ts';
 import { Listing, MOST_LISTED_KEYS } from './listing.ts';
@@ -46,6 +46,7 @@ export class Itemiser {
   readonly multiples = new Map<number, number>();
   differingKeys = 0;
   droppedZeroKeys = 0;
+  timingSurplus: number | undefined;
   private readonly settings: ItemiserSettings;
   private readonly rules: Rules;
   private readonly hourOf: ((micros: number) => string) | undefined;
@@ -75,6 +76,10 @@ export class Itemiser {
     }
     const { kind, effects, multiple } = classified;
     this.differingKeys++;
+    if (kind === 'timing') {
+      const surplus = copiesOf(held.holdings, false, true) - copiesOf(held.holdings, true, true);
+      this.timingSurplus = (this.timingSurplus ?? 0) + surplus;
+    }
     if (multiple) this.multiples.set(multiple, (this.multiples.get(multiple) ?? 0) + 1);
     for (const effect of effects) this.enter(held, kind, effect);
   }

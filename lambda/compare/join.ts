@@ -21,6 +21,7 @@ export async function join<Group>(spools: Spool[], collector: Collector<Group>, 
         stop.throwIfAborted();
       }
     }
+    table.sample();
     table.drain();
   }
 }

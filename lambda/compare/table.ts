@@ -11,6 +11,9 @@ export interface Collector<Group> {
   begin(bytes: Buffer, record: number): Group;
   add(group: Group, side: number, bytes: Buffer, record: number): void;
   end(group: Group): void;
+  /** While it wants them, `sample` gets keys that both sides hold, equal or not, with the first record of each. */
+  wantsSample(): boolean;
+  sample(group: Group): void;
 }
 
 function sameWords(words: Int32Array, a: number, b: number, count: number): boolean {
@@ -62,6 +65,19 @@ export class Table<Group> {
         this.collector.add(group, side, this.bytes, record * 4);
       }
       record += size;
+    }
+  }
+
+  sample(): void {
+    const { slots, bytes, collector } = this;
+    for (let slot = 0; slot < slots.length && collector.wantsSample(); slot += 2) {
+      const business = slots[slot + BUSINESS] as number;
+      const warehouse = slots[slot + WAREHOUSE] as number;
+      if (business === 0 || warehouse === 0) continue;
+      const group = collector.begin(bytes, business * 4);
+      collector.add(group, BUSINESS, bytes, business * 4);
+      collector.add(group, WAREHOUSE, bytes, Math.abs(warehouse) * 4);
+      collector.sample(group);
     }
   }
 

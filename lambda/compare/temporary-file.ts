@@ -7,7 +7,7 @@ import { join } from 'node:path';
 const BATCH_WORDS = 131_072;
 
 /** Unlinked at once, so that the system frees it however the process ends. */
-function openNamelessFile(): number {
+export function openNamelessFile(): number {
   const path = join(tmpdir(), `tieout-${randomUUID()}`);
   const file = openSync(path, 'wx+', 0o600);
   unlinkSync(path);

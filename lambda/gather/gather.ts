@@ -45,6 +45,6 @@ export async function gather(reading: Reading): Promise<Gathered> {
 
   const [found, compared] = await Promise.all([investigate(reading, stages, signals), tables.compared]);
   const investigation = withdrawUnsafeRepair(found, pipeline, stages, compared.comparison);
-  const lookup = inKafka && kafka && (await lookUpMissing(inKafka, kafka, compared.differences));
+  const lookup = inKafka && kafka && (await lookUpMissing(inKafka, kafka, compared));
   return { stages: lookup ? { ...stages, kafka: { ...kafka, lookup } } : stages, compared, investigation };
 }

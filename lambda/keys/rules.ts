@@ -1,8 +1,8 @@
-// Brings equal keys to equal bytes. Each rule follows from the types on both sides, and applies to both.
+// Brings equal keys to equal bytes. Each rule follows from the types on both sides, and applies to both and to messages.
 import { isUtf8 } from 'node:buffer';
 import { DASH, DOT, NINE, SPACE, ZERO } from '../model/ascii.ts';
 import type { KeyType } from '../model/cells.ts';
-import { instantReader, isoMicros, readMicros } from '../model/clock.ts';
+import { instantReader, readMicros } from '../model/clock.ts';
 
 export interface Span {
   bytes: Buffer;
@@ -10,7 +10,7 @@ export interface Span {
   end: number;
 }
 
-/** Points a span at its key's normal form. */
+/** Points a span at its key's normal form, which lasts until the next call of any rule. */
 export type KeyRule = (span: Span) => void;
 
 const HEX = Buffer.from('0123456789abcdef');
@@ -19,13 +19,15 @@ const LOWER_HEX = Uint8Array.from({ length: 256 }, (_, byte) =>
 );
 /** Where each of a UUID's 32 digits stands among its 36 characters. */
 const UUID_PLACES = Uint8Array.from({ length: 36 }, (_, at) => at).filter((at) => ![8, 13, 18, 23].includes(at));
-const CALENDAR_TIME = /^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?)?$/;
-const TIME_MARK = '\0';
+const CALENDAR_TIME = /^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d+)?(Z|([+-]\d\d):?(\d\d)?)?)?$/;
+const HEX_TEXT = /^(\\x)?((?:[\da-f]{2})+)$/i;
 
 const uuid = Buffer.alloc(36, DASH);
 const written = Buffer.alloc(32);
 
-function point(span: Span, bytes: Buffer, end: number): void {
+const latin1 = ({ bytes, start, end }: Span): string => bytes.toString('latin1', start, end);
+
+function point(span: Span, bytes: Buffer, end = bytes.length): void {
   span.bytes = bytes;
   span.start = 0;
   span.end = end;
@@ -35,11 +37,14 @@ function trim(span: Span, padding: number): void {
   while (span.end > span.start && span.bytes[span.end - 1] === padding) span.end--;
 }
 
+export const isPrintable = (bytes: Buffer): boolean => bytes.every((byte) => byte >= SPACE) && isUtf8(bytes);
+
 /** 007 and 7.00 are 7. */
 function trimNumber(span: Span): void {
   const { bytes } = span;
+  const first = span.start + (bytes[span.start] === DASH ? 1 : 0);
   let dots = 0;
-  for (let at = span.start + (bytes[span.start] === DASH ? 1 : 0); at < span.end; at++) {
+  for (let at = first; at < span.end; at++) {
     const byte = bytes[at] as number;
     if (byte === DOT ? ++dots > 1 : byte < ZERO || byte > NINE) return;
   }
@@ -47,7 +52,10 @@ function trimNumber(span: Span): void {
     trim(span, ZERO);
     trim(span, DOT);
   }
-  while (span.start + 1 < span.end && bytes[span.start] === ZERO && bytes[span.start + 1] !== DOT) span.start++;
+  let digit = first;
+  while (digit + 1 < span.end && bytes[digit] === ZERO && bytes[digit + 1] !== DOT) digit++;
+  if (first === span.start) span.start = digit;
+  else if (digit > first) point(span, Buffer.from(`-${bytes.toString('latin1', digit, span.end)}`));
 }
 
 function uuidFromText(span: Span): void {
@@ -60,71 +68,89 @@ function uuidFromText(span: Span): void {
     if (lower === 0) return;
     uuid[place] = lower;
   }
-  point(span, uuid, 36);
+  point(span, uuid);
 }
 
+/** Bytes that are lacking at the end are zeros. */
 function uuidFromBytes(span: Span): void {
   for (let digit = 0; digit < 32; digit++) {
-    const byte = span.bytes[span.start + (digit >> 1)] as number;
+    const at = span.start + (digit >> 1);
+    const byte = at < span.end ? (span.bytes[at] as number) : 0;
     uuid[UUID_PLACES[digit] as number] = HEX[digit & 1 ? byte & 15 : byte >> 4] as number;
   }
-  point(span, uuid, 36);
+  point(span, uuid);
 }
 
-const holdsInstants = (types: KeyType[]): boolean => types.some(({ time }) => time && !time.isDate);
-
-/** Text that faces a date-time is read on the business's clock. */
-function instantRule({ time }: KeyType, zone: string): KeyRule {
-  const instantOf = instantReader(time ?? { zone });
+/**
+ * "cafe" may be four bytes or two. Text is hexadecimal only where it cannot be the bytes themselves: it is too long for
+ * their column, or begins with PostgreSQL's \x. A FixedString holds plain text as often, so there it must be the full width.
+ */
+function hexRule({ width = Number.POSITIVE_INFINITY, isBinary }: KeyType): KeyRule {
   return (span) => {
-    const { bytes, start, end } = span;
-    if (!time && !CALENDAR_TIME.test(bytes.toString('latin1', start, end))) return;
-    const micros = instantOf(readMicros(bytes, start, end, time ?? { unitsPerSecond: 1 }));
-    if (Number.isFinite(micros)) point(span, written, written.write(`${TIME_MARK}${micros}`, 'latin1'));
+    const length = span.end - span.start;
+    const isTooLong = isBinary ? length > width && length <= 2 * width : length === 2 * width;
+    if (!isTooLong && !(isBinary && span.bytes[span.start] === 0x5c)) return;
+    const digits = HEX_TEXT.exec(latin1(span))?.[2];
+    if (digits) point(span, Buffer.from(digits, 'hex'));
   };
 }
 
-/** None where every key has its normal form already. */
-export function keyRule(own: KeyType, other: KeyType, zone: string): KeyRule | undefined {
-  const types = [own, other];
+/** An instant is a NUL and its microseconds. Text without an offset is read on the clock of `zone`. */
+function instantRule({ time }: KeyType, zone: string): KeyRule {
+  const instantOf = instantReader(time ?? { zone });
+  const fromText = (span: Span): number => {
+    const [whole, offset = '', hours = '0', minutes = '0'] = CALENDAR_TIME.exec(latin1(span)) ?? [];
+    if (!whole) return Number.NaN;
+    const reading = readMicros(span.bytes, span.start, span.end - offset.length, { unitsPerSecond: 1 });
+    const ahead = Number(hours) * 60 + (offset[0] === '-' ? -1 : 1) * Number(minutes);
+    return offset ? reading - ahead * 60e6 : instantOf(reading);
+  };
+  return (span) => {
+    const micros = time ? instantOf(readMicros(span.bytes, span.start, span.end, time)) : fromText(span);
+    if (Number.isFinite(micros)) point(span, written, written.write(`\0${micros}`, 'latin1'));
+  };
+}
+
+export const holdsInstants = (types: KeyType[]): boolean => types.some(({ time }) => time && !time.isDate);
+
+/** Whether a key may be a UUID without its dashes, or its 16 bytes. */
+export const holdsBareUuids = (types: KeyType[]): boolean =>
+  !types.some(({ isNumber }) => isNumber) &&
+  types.some(({ isUuid, isBinary, width }) => isUuid || isBinary || width === 16);
+
+/** Of the narrowest column that pads with zeros, or 0. */
+export function paddedWidth(types: KeyType[]): number {
+  const widths = types.flatMap(({ padding, width }) => (padding === 'zeros' && width ? [width] : []));
+  return widths.length > 0 ? Math.min(...widths) : 0;
+}
+
+/** For keys written as `own`, where the two tables have the `types`. None where every key has its normal form already. */
+export function keyRule(own: KeyType, types: KeyType[], zone: string): KeyRule | undefined {
   if (holdsInstants(types)) return instantRule(own, zone);
   if (own.isInteger) return undefined;
   const zeros = types.some(({ padding }) => padding === 'zeros');
   const spaces = types.some(({ padding }) => padding === 'spaces');
   const numbers = types.some(({ isNumber }) => isNumber);
-  const bareUuids = !numbers && types.some(({ isUuid, isBinary }) => isUuid || isBinary);
+  const bareUuids = holdsBareUuids(types);
+  // A UUID's own last zeros go with the padding.
+  const shortUuids = bareUuids && paddedWidth(types) >= 16;
+  const inBytes = types.find(({ isBinary }) => isBinary) ?? types.find(({ width }) => width);
+  const fromHex = inBytes && !numbers ? hexRule(inBytes) : undefined;
+  const unpad: KeyRule = (span) => {
+    if (zeros) trim(span, 0);
+    // Among bytes that are no text, a space is data.
+    const endsInSpace = spaces && span.bytes[span.end - 1] === SPACE;
+    if (endsInSpace && (!inBytes || isPrintable(span.bytes.subarray(span.start, span.end)))) trim(span, SPACE);
+  };
   return (span) => {
-    if (!bareUuids || span.end - span.start !== 16) {
-      if (zeros) trim(span, 0);
-      if (spaces) trim(span, SPACE);
+    unpad(span);
+    if (numbers) return trimNumber(span);
+    if (fromHex && !(bareUuids && span.end - span.start === 32)) {
+      fromHex(span);
+      unpad(span);
     }
     const length = span.end - span.start;
-    if (numbers) trimNumber(span);
-    else if (length === 36 || (bareUuids && length === 32)) uuidFromText(span);
-    else if (bareUuids && length === 16) uuidFromBytes(span);
-  };
-}
-
-/** Bytes that are no text are shown in hexadecimal. */
-export function showBytes({ bytes, start, end }: Span): string {
-  const text = bytes.toString('utf8', start, end);
-  const isText = !text.includes('\0') && (!text.includes('\ufffd') || isUtf8(bytes.subarray(start, end)));
-  return isText ? text : `0x${bytes.toString('hex', start, end)}`;
-}
-
-/** Returns a function that turns a key's normal form into the text that a person would look for. */
-export function keyShower(types: KeyType[]): (span: Span) => string {
-  if (holdsInstants(types)) {
-    return (span) => {
-      const text = span.bytes.toString('utf8', span.start, span.end);
-      return /^\0-?\d+$/.test(text) ? isoMicros(Number(text.slice(1))) : showBytes(span);
-    };
-  }
-  if (types.some(({ isUuid }) => isUuid) || !types.some(({ isBinary }) => isBinary)) return showBytes;
-  // Sixteen letters in a binary column were taken for a UUID, which matches as well but reads badly.
-  return (span) => {
-    const text = showBytes(span);
-    const letters = text.length === 36 ? Buffer.from(text.replaceAll('-', ''), 'hex').toString('latin1') : '';
-    return /^[ -~]{16}$/.test(letters) ? letters : text;
+    if (length === 36 || (bareUuids && length === 32)) uuidFromText(span);
+    else if (shortUuids ? length <= 16 : bareUuids && length === 16) uuidFromBytes(span);
   };
 }

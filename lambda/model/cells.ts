@@ -31,6 +31,8 @@ export interface KeyType {
   isUuid?: boolean;
   isBinary?: boolean;
   padding?: 'spaces' | 'zeros';
+  /** The most bytes that a binary or zero-padded column holds. */
+  width?: number;
   time?: TimeFormat;
 }
 
@@ -43,6 +45,10 @@ export interface RowLayout {
   hasCurrency: boolean;
   dimensions: string[];
 }
+
+/** For each part of the key, its type on each side. */
+export const keyTypes = ([one, other]: [RowLayout, RowLayout]): KeyType[][] =>
+  one.keys.map((type, part) => [type, other.keys[part] ?? {}]);
 
 /** Engines disagree on whether "usd" and "USD " are one currency. */
 export function currencyCode(text: string | null | undefined): string | null {

@@ -73,7 +73,7 @@ export async function reconcile(
   const reading: Reading = { ...context, pipeline, window, errors: [] };
   const gathered = await gather(reading);
   const { stages, investigation } = gathered;
-  const { differences, ...compared } = gathered.compared;
+  const { differences, matching: _matching, ...compared } = gathered.compared;
   const errors = reading.errors.sort((a, b) => STAGE_NAMES.indexOf(a.stage) - STAGE_NAMES.indexOf(b.stage));
   const evidence: Evidence = { pipeline, stages, errors, ...compared, investigation };
   if (decide(evidence).checks.ingestion?.verdict === 'fail')

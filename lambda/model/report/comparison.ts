@@ -77,6 +77,15 @@ export interface Comparison {
   findings: KeyFinding[];
   /** Keys worth zero that a Summing engine has dropped, as it is meant to. They are no difference. */
   droppedZeroKeys?: number;
+  /** Both sides have rows in the window, and no key is on both, even in the margins. These are each side's earliest. */
+  noCommonKey?: { business: (string | null)[]; warehouse: (string | null)[] };
+  /** Among the `timing` keys, the warehouse's rows in the window less the business's. Absent without such a key. */
+  timingSurplus?: number;
+  /**
+   * The commonest difference, to a quarter of an hour, of the warehouse's time less the business's: `keys` have it, of
+   * the `sampled` that both sides hold. Absent when it is 0, or when either time is a date.
+   */
+  timeShift?: { minutes: number; keys: number; sampled: number };
   statements: string[];
 }
 

@@ -78,7 +78,7 @@ export function toColumn({ type }: Row): Column {
     traits: {
       isInteger: /^U?Int\d/.test(inner),
       isUuid: inner.startsWith('UUID'),
-      ...(inner.startsWith('FixedString') && { padding: 'zeros' }),
+      ...(inner.startsWith('FixedString') && { padding: 'zeros', width: Number(/\d+/.exec(inner)) }),
     },
   };
 }

@@ -1,3 +1,5 @@
+import { parse as parseLosslessly } from 'lossless-json';
+import { joinKey, type KeySpeller, keySpeller } from '../../keys/text.ts';
 import type { KafkaStage } from '../../model/pipeline.ts';
 import type { RecordView } from './batches.ts';
 import { eachLine } from './tally.ts';
@@ -8,22 +10,15 @@ export type KeyVisitor = (key: string | undefined, record: RecordView, start: nu
 interface Field {
   inKey: boolean;
   path: string[];
+  spell: KeySpeller;
 }
 
-const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+const parseNumbersAsText = (text: string): unknown =>
+  parseLosslessly(text, null, { parseNumber: String, onDuplicateKey: ({ newValue }) => newValue });
 
-const normalPart = (part: string): string => (part.length === 36 && UUID.test(part) ? part.toLowerCase() : part);
-
-const withPart = (joined: string | undefined, part: string): string =>
-  joined === undefined ? normalPart(part) : `${joined}\0${normalPart(part)}`;
-
-/** One text for a key's parts, alike for a message and for a database's row. */
-export const joinKey = (parts: string[]): string => parts.reduce(withPart, undefined) ?? '';
-
-function parse(text: string): unknown {
+function parse(text: string, parser: (text: string) => unknown = JSON.parse): unknown {
   try {
-    return JSON.parse(text);
+    return parser(text);
   } catch {
     return undefined;
   }
@@ -35,43 +30,42 @@ function follow(value: unknown, path: string[]): unknown {
   return inner;
 }
 
-function fieldOf(text: string, parsed: unknown, path: string[]): string | undefined {
-  const value = follow(parsed, path);
-  if (typeof value === 'number' && !Number.isSafeInteger(value)) {
-    // JSON.parse has rounded it, so the text is read again with its numbers quoted.
-    return String(
-      follow(parse(text.replace(STRING_OR_NUMBER, (token) => (token.startsWith('"') ? token : `"${token}"`))), path),
-    );
-  }
-  return value === undefined || typeof value === 'object' ? undefined : String(value);
+function fieldOf(text: string, parsed: unknown, { path, spell }: Field): string | undefined {
+  let value = follow(parsed, path);
+  // JSON.parse is three times as fast, but has rounded this one.
+  if (typeof value === 'number' && !Number.isSafeInteger(value)) value = follow(parse(text, parseNumbersAsText), path);
+  return value === undefined || typeof value === 'object' ? undefined : spell(String(value));
 }
 
-function partOfOwnKey({ bytes, keyStart, keyLength }: RecordView, path: string[]): string | undefined {
-  const own = bytes.toString('utf8', keyStart, keyStart + Math.max(keyLength, 0));
-  if (path.length > 0) return fieldOf(own, parse(own), path);
-  // Binary keys that are no UTF-8 would all decode alike.
-  return own.includes('\ufffd') ? bytes.toString('hex', keyStart, keyStart + keyLength) : own || undefined;
+function partOfOwnKey({ bytes, keyStart, keyLength }: RecordView, field: Field): string | undefined {
+  if (keyLength <= 0) return undefined;
+  if (field.path.length === 0) return field.spell({ bytes, start: keyStart, end: keyStart + keyLength });
+  const text = bytes.toString('utf8', keyStart, keyStart + keyLength);
+  return fieldOf(text, parse(text), field);
 }
 
-function toField(entry: string): Field {
+function toField(entry: string, spell: KeySpeller = keySpeller([], 'UTC')): Field {
   const [first, ...rest] = entry.split('.');
   const namesItsSide = first === 'key' || first === 'value';
-  return { inKey: first === 'key', path: namesItsSide ? rest : entry.split('.') };
+  return { inKey: first === 'key', path: namesItsSide ? rest : entry.split('.'), spell };
 }
 
 /** Gives each of a message's rows its key, as `kafka.key` describes it. It runs for every message, so it allocates little. */
-export function keyReader({ key = [], rowsPerMessage }: KafkaStage): (record: RecordView, visit: KeyVisitor) => void {
-  const fields = key.map(toField);
+export function keyReader(
+  { key = [], rowsPerMessage }: KafkaStage,
+  spellers: KeySpeller[] = [],
+): (record: RecordView, visit: KeyVisitor) => void {
+  const fields = key.map((entry, part) => toField(entry, spellers[part]));
   const readsValue = fields.some(({ inKey }) => !inKey);
 
   const keyOf = (record: RecordView, start: number, end: number): string | undefined => {
     const text = readsValue ? record.bytes.toString('utf8', start, end) : '';
     const parsed = readsValue ? parse(text) : undefined;
     let joined: string | undefined;
-    for (const { inKey, path } of fields) {
-      const part = inKey ? partOfOwnKey(record, path) : fieldOf(text, parsed, path);
+    for (const field of fields) {
+      const part = field.inKey ? partOfOwnKey(record, field) : fieldOf(text, parsed, field);
       if (part === undefined) return undefined;
-      joined = withPart(joined, part);
+      joined = joined === undefined ? part : joinKey([joined, part]);
     }
     return joined;
   };

@@ -1,33 +1,39 @@
 import type { KafkaSource } from '../../config/sources.ts';
+import { joinKey, type KeySpeller } from '../../keys/text.ts';
 import type { KeyLookup } from '../../model/report.ts';
 import { withCluster } from './connect.ts';
 import { toExtents } from './extents.ts';
-import { joinKey, keyReader } from './keys.ts';
+import { keyReader } from './keys.ts';
 import { readLandmarks } from './landmarks.ts';
 import { partitionsOf } from './requests.ts';
 import { readScan, type ScanRequest } from './scan.ts';
 
-const SHAPES_FROM_FIRST = 1000;
+export interface LookupRequest extends ScanRequest {
+  missing: string[][];
+  controls: string[][];
+  spellers: KeySpeller[];
+}
 
-/** Tells 1234 from order-1234 or {"id":1234}, but not from 5678. */
-const shapeOf = (key: string): string => key.replace(/[\p{L}\p{N}]+/gu, 'a');
+export interface Search {
+  missing: KeyLookup;
+  controls: KeyLookup;
+  /** False when the budget ran out. */
+  finished: boolean;
+  keylessRows: number;
+}
 
-/** Looks for the keys among the window's committed messages, and keeps nothing but the count. */
-export function lookUpKeys(
-  source: KafkaSource,
-  request: ScanRequest,
-  keys: string[][],
-  deadline: AbortSignal,
-): Promise<KeyLookup> {
-  const unseen = new Set(keys.map(joinKey));
-  const sought = unseen.size;
-  const eachKey = keyReader(request.stage);
-  const shapes = new Set<string>();
-  let [keyed, keyless] = [0, 0];
+/** Looks for the keys among the window's committed messages, and keeps nothing but the counts. */
+export function lookUpKeys(source: KafkaSource, request: LookupRequest, deadline: AbortSignal): Promise<Search> {
+  const unseen = new Set([...request.missing, ...request.controls].map(joinKey));
+  const outcome = (keys: string[][]): KeyLookup => {
+    const sought = [...new Set(keys.map(joinKey))];
+    return { sought: sought.length, found: sought.filter((key) => !unseen.has(key)).length };
+  };
+  const eachKey = keyReader(request.stage, request.spellers);
+  let keylessRows = 0;
   const visitKey = (key: string | undefined): void => {
-    if (key === undefined) keyless++;
-    else if (keyed++ < SHAPES_FROM_FIRST || unseen.has(key)) shapes.add(shapeOf(key));
-    unseen.delete(key ?? '');
+    if (key === undefined) keylessRows++;
+    else unseen.delete(key);
   };
 
   return withCluster(source, deadline, async (cluster) => {
@@ -38,15 +44,6 @@ export function lookUpKeys(
       ...request,
       visitorOf: () => (record) => eachKey(record, visitKey),
     });
-    const doubts: [boolean, string][] = [
-      [!scan, 'kafka.budget ran out before every message was read'],
-      [keyless > 0, 'some messages do not hold kafka.key'],
-      [
-        keyed > 0 && ![...unseen].some((key) => shapes.has(shapeOf(key))),
-        "the messages' keys are not written like the business's",
-      ],
-    ];
-    const inconclusive = unseen.size > 0 ? doubts.find(([applies]) => applies)?.[1] : undefined;
-    return { sought, found: sought - unseen.size, ...(inconclusive && { inconclusive }) };
+    return { missing: outcome(request.missing), controls: outcome(request.controls), finished: !!scan, keylessRows };
   });
 }

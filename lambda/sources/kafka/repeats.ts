@@ -1,8 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { closeSync, readSync, writeFileSync } from 'node:fs';
 import { setImmediate as yieldToTimers } from 'node:timers/promises';
+import { openNamelessFile } from '../../compare/temporary-file.ts';
 
 const BUCKETS = 256;
 const HASH_BYTES = 8;
@@ -51,11 +49,7 @@ export class RepeatCounter {
   }
 
   private spill(): void {
-    if (this.file === undefined) {
-      const path = join(tmpdir(), `tieout-${randomUUID()}`);
-      this.file = openSync(path, 'wx+', 0o600);
-      unlinkSync(path);
-    }
+    this.file ??= openNamelessFile();
     this.hashes.subarray(0, this.filled).sort();
     writeFileSync(this.file, this.words.subarray(0, 2 * this.filled));
     const written = this.spills.at(-1)?.at(-1) ?? 0;

@@ -29,13 +29,15 @@ const KINDS: [RegExp, Column['kind']][] = [
   [/^BIT$/, 'boolean'],
 ];
 
-function traitsOf(typeName: string, flags: number, characterSet: number | undefined): Column['traits'] {
+function traitsOf(typeName: string, { flags, characterSet, columnLength }: FieldPacket): Column['traits'] {
   const isBinary = characterSet === BINARY_CHARSET && /STRING|BLOB/.test(typeName);
-  const isInteger = /^LONG(LONG)?$/.test(typeName) && (flags & ZEROFILL_FLAG) === 0;
-  return { isInteger, isBinary, ...(typeName === 'STRING' && { padding: isBinary ? 'zeros' : 'spaces' }) };
+  const isInteger = /^LONG(LONG)?$/.test(typeName) && (Number(flags) & ZEROFILL_FLAG) === 0;
+  const width = isBinary ? columnLength : undefined;
+  return { isInteger, isBinary, width, ...(typeName === 'STRING' && { padding: isBinary ? 'zeros' : 'spaces' }) };
 }
 
-function toColumn({ columnType = -1, decimals, flags, characterSet }: FieldPacket): Column {
+function toColumn(field: FieldPacket): Column {
+  const { columnType = -1, decimals, flags } = field;
   const typeName = (mysql.Types as unknown as Record<number, string>)[columnType] ?? 'unknown';
   const kind = KINDS.find(([pattern]) => pattern.test(typeName))?.[1] ?? 'other';
   return {
@@ -43,7 +45,7 @@ function toColumn({ columnType = -1, decimals, flags, characterSet }: FieldPacke
     typeName,
     scale: kind === 'exact' ? decimals : 0,
     nullable: (Number(flags) & NOT_NULL_FLAG) === 0,
-    traits: traitsOf(typeName, Number(flags), characterSet),
+    traits: traitsOf(typeName, field),
   };
 }
 

@@ -9,7 +9,7 @@ export interface Column {
   /** Decimal places of an exact number. */
   scale: number;
   nullable: boolean;
-  traits?: Pick<KeyType, 'isInteger' | 'isUuid' | 'isBinary' | 'padding'>;
+  traits?: Pick<KeyType, 'isInteger' | 'isUuid' | 'isBinary' | 'padding' | 'width'>;
 }
 
 /** How a time is kept as a number or as text. `digits` is 20260814120000, and an `instant` ends in its offset. */

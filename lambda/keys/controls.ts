@@ -1,0 +1,17 @@
+// A search can be believed only as far as it finds its controls: keys that both tables hold, and so passed through Kafka.
+import type { KeyLookup } from '../model/report.ts';
+
+/** What is concluded must outweigh what the search failed to read by this factor. */
+const MARGIN = 20;
+/** So few small ids may all turn up in a wrong field, such as a quantity. */
+const FEWEST_CONTROLS = 20;
+
+/** `rows` is what Kafka holds of the window. False means that the messages' keys could not be read. */
+export function canBeBelieved(missing: KeyLookup, controls: KeyLookup, rows: number): boolean {
+  const absent = missing.sought - missing.found;
+  const unread = controls.sought > 0 ? 1 - controls.found / controls.sought : 0;
+  if (absent === 0) return unread * MARGIN <= 1;
+  if (unread * MARGIN > absent / missing.sought) return false;
+  // For want of controls, the keys that were found must account for the messages.
+  return controls.sought >= FEWEST_CONTROLS || (rows - missing.found - controls.found) * MARGIN <= absent;
+}
