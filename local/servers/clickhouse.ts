@@ -96,6 +96,9 @@ export async function startClickHouse(options: ClickHouseOptions = {}): Promise<
         ...engine,
         `--path=${join(dataFolder, 'data')}`,
         `--config-file=${join(dataFolder, 'config.xml')}`,
+        // Otherwise it would crash without a word.
+        '--logger.console',
+        '--log-level=fatal',
         '--structure=x String',
         '--input-format=LineAsString',
         `--query=${statements.join('; ')}`,

@@ -227,8 +227,7 @@ test("one replica's renamed log is read with the rest, and its lost log makes th
   expect(await insertsOf(name, reader)).toMatchObject({ rows: 224, accuracy: 'atLeast' });
 });
 
-// It stops a server, so it comes last. The second is left out: the local engine can crash when a statement that it
-// runs for another server is abandoned.
+// It stops a server, so it comes last.
 test('a replica that is down is an error, whatever says to skip it', async () => {
   const name = await table('MergeTree');
   const [whole, skipping] = [
