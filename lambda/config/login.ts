@@ -1,8 +1,23 @@
 // How a source is reached: its user and password, TLS and SASL.
 import * as z from 'zod';
 import { PLACEHOLDER_FORMS, placeholdersIn } from './placeholders.ts';
-import type { Sasl, Tls } from './sources.ts';
 import { asBoolean, flag, objectTo, oneOf, section, text, writtenAs } from './values.ts';
+
+/** `ca`, `cert` and `key` are PEM text or a file's path; `Credentials.resolve` leaves only PEM text. */
+export interface Tls {
+  ca?: string;
+  cert?: string;
+  key?: string;
+  verify: boolean;
+  serverName?: string;
+}
+
+export interface Sasl {
+  mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512' | 'aws-iam';
+  user?: string;
+  password?: string;
+  region?: string;
+}
 
 /** A value with placeholders is tested again once they are filled. */
 export function fillable(accepted: string, test: (value: string) => boolean = Boolean): z.ZodString {

@@ -1,23 +1,7 @@
 import * as z from 'zod';
-import { fillable, password, sasl, tls, user } from './login.ts';
+import { fillable, password, type Sasl, sasl, type Tls, tls, user } from './login.ts';
 import { timezone } from './timezone.ts';
 import { asKeyword, listOf, objectTo, section } from './values.ts';
-
-/** `ca`, `cert` and `key` are PEM text or a file's path; `Credentials.resolve` leaves only PEM text. */
-export interface Tls {
-  ca?: string;
-  cert?: string;
-  key?: string;
-  verify: boolean;
-  serverName?: string;
-}
-
-export interface Sasl {
-  mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512' | 'aws-iam';
-  user?: string;
-  password?: string;
-  region?: string;
-}
 
 export interface DatabaseSource {
   type: 'mysql' | 'postgres';

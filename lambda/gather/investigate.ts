@@ -1,15 +1,8 @@
 import Big from 'big.js';
 import { amountIn, currenciesOf, type Investigation, type Stages, type Summing } from '../model/report.ts';
 import { withSession } from '../sources/connect.ts';
-import type { SqlSession } from '../sources/sql/session.ts';
+import type { Inquire } from './inquire.ts';
 import { attempt, type Reading } from './reading.ts';
-
-/** Reads from a source. If it cannot, the report says `otherwise` and why, and the result is undefined. */
-export type Inquire = <Result>(
-  source: string,
-  otherwise: string,
-  read: (session: SqlSession) => Promise<Result>,
-) => Promise<Result | undefined>;
 
 const hasRepeats = ({ raw }: Stages): boolean =>
   Boolean(raw?.repeatedRows || (raw?.erased?.meaning === 'repeats' && raw.erased.rows));

@@ -9,7 +9,7 @@ import { timeRepeats } from '../sources/clickhouse/investigation/forensics.ts';
 import { planRepair } from '../sources/clickhouse/investigation/repair.ts';
 import { windowSeconds } from '../verdict/causes/dedup-window-too-short.ts';
 import { redeliveredGaps, roundsOf } from '../verdict/causes/rounds.ts';
-import type { Inquire } from './investigate.ts';
+import type { Inquire } from './inquire.ts';
 import type { Reading } from './reading.ts';
 
 async function timing(

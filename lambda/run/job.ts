@@ -9,7 +9,8 @@ import type { Report } from '../model/report.ts';
 import { isoInstant } from '../model/window.ts';
 import { type Credentials, createCredentials } from '../sources/credentials.ts';
 import { LEDGER_KEY, type LedgerFile, openLedger } from '../store/ledger-file.ts';
-import { openStore, type Store } from '../store/store.ts';
+import { openStore } from '../store/open.ts';
+import type { Store } from '../store/store.ts';
 import { type Deadlines, deadlinesFrom, type TimeLimits } from './deadlines.ts';
 
 export interface JobOptions extends ConfigChoice, TimeLimits {

@@ -1,6 +1,3 @@
-import { resolve } from 'node:path';
-import { folderStore } from './folder.ts';
-
 export interface Store {
   /** A folder or an s3:// URI, to which a key is appended. */
   root: string;
@@ -23,10 +20,4 @@ export function splitS3Uri(uri: string): S3Place | undefined {
   if (!/^s3:\/\//i.test(uri)) return undefined;
   const [bucket = '', ...prefix] = uri.slice('s3://'.length).split('/').filter(Boolean);
   return { bucket, prefix };
-}
-
-/** A relative folder is taken from `configFolder`, so that reports do not follow the working directory. */
-export async function openStore(reports: string, configFolder: string): Promise<Store> {
-  const place = splitS3Uri(reports);
-  return place ? (await import('./s3.ts')).s3Store(place) : folderStore(resolve(configFolder, reports));
 }

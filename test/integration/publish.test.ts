@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { publishIndex, publishReport, readReport } from '../../lambda/run/publish.ts';
-import { openStore } from '../../lambda/store/store.ts';
+import { openStore } from '../../lambda/store/open.ts';
 import { makeOrders } from '../../local/seed/orders.ts';
 import { createBucket } from '../support/aws.ts';
 import { csvLines, difference, reconciled, sheetsOf, visibleText } from '../support/reports.ts';

@@ -3,7 +3,7 @@
 import type { Source } from '../../config/sources.ts';
 import type { TableRole, TableStage } from '../../model/pipeline.ts';
 import type { Probe } from '../../model/probe.ts';
-import type { Listing } from '../../sources/catalogue/outline.ts';
+import type { Listing } from '../../sources/catalogue/catalogue.ts';
 import { quoteTable } from '../../sources/sql/names.ts';
 import { type Column, type Dialect, FLOAT_PLACES } from '../../sources/sql/session.ts';
 

@@ -4,13 +4,9 @@ import type { Probe } from '../../model/probe.ts';
 import { chooseWindows, type Window } from '../../model/window.ts';
 import { createCredentials } from '../../sources/credentials.ts';
 import { Visit } from '../visit.ts';
+import type { Finding } from './finding.ts';
 import { examineSource } from './source.ts';
 import { examineStore } from './store.ts';
-
-export interface Finding extends Probe {
-  /** The part of the configuration that was tried, such as `sources.shop` or `pipelines.gmv.business`. */
-  subject: string;
-}
 
 export interface ExamineOptions extends ConfigChoice {
   /** How long each thing that is tried may take. */

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import { counted } from '../../model/figures.ts';
-import type { Finding } from './examine.ts';
+import type { Finding } from './finding.ts';
 
 const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
 

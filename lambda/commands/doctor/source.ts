@@ -5,7 +5,7 @@ import type { KafkaStage } from '../../model/pipeline.ts';
 import { type Pipeline, TABLE_ROLES } from '../../model/pipeline.ts';
 import type { Probe } from '../../model/probe.ts';
 import type { Visit } from '../visit.ts';
-import type { Finding } from './examine.ts';
+import type { Finding } from './finding.ts';
 import { examineLoggedTables, examineSystemTables } from './system.ts';
 import { examineTable } from './table.ts';
 

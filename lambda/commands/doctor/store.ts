@@ -1,6 +1,7 @@
 import { describeError } from '../../model/errors.ts';
 import type { Probe } from '../../model/probe.ts';
-import { openStore, type Store } from '../../store/store.ts';
+import { openStore } from '../../store/open.ts';
+import type { Store } from '../../store/store.ts';
 
 const TRIAL_FILE = '.tieout/doctor.txt';
 const TRIAL_TEXT = 'tieout doctor wrote this file to try the store. It may be deleted.\n';

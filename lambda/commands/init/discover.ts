@@ -8,9 +8,10 @@ import { nameParts } from '../../sources/sql/names.ts';
 import { Visit } from '../visit.ts';
 import { toConnection } from './connection.ts';
 import type { Draft } from './draft.ts';
+import type { InitFlags } from './flags.ts';
 import { inspect, settleTime } from './inspect.ts';
-import { propose, type Table } from './propose.ts';
-import type { InitFlags } from './write.ts';
+import { propose } from './propose.ts';
+import type { Table } from './table.ts';
 
 // An idle managed ClickHouse can take most of a minute to wake.
 const PATIENCE_MS = 60_000;

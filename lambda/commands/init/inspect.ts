@@ -1,7 +1,8 @@
 import { outlineTable } from '../../sources/catalogue/outline.ts';
 import { sampleTime } from '../../sources/sql/written-time.ts';
 import type { Visit } from '../visit.ts';
-import type { Proposal, Table } from './propose.ts';
+import type { Proposal } from './propose.ts';
+import type { Table } from './table.ts';
 
 /** No catalogue says how a number or a text holds a time, so one value is read. */
 export async function settleTime(visit: Visit, { settings, remarks, writtenTime }: Proposal): Promise<void> {

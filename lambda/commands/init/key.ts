@@ -1,5 +1,5 @@
 import { sameName, wordsOf } from './columns.ts';
-import type { Table } from './propose.ts';
+import type { Table } from './table.ts';
 
 interface SharedKey {
   ours: string[];

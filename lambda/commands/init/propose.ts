@@ -1,6 +1,5 @@
 import type { TableStage } from '../../model/pipeline.ts';
-import type { Outline, OutlinedColumn } from '../../sources/catalogue/outline.ts';
-import type { Dialect } from '../../sources/sql/session.ts';
+import type { OutlinedColumn } from '../../sources/catalogue/outline.ts';
 import {
   amountScore,
   currencyScore,
@@ -14,12 +13,7 @@ import {
   writtenDateScore,
 } from './columns.ts';
 import { chooseKey } from './key.ts';
-
-export interface Table extends Outline {
-  source: string;
-  name: string;
-  dialect: Dialect;
-}
+import type { Table } from './table.ts';
 
 export interface Proposal {
   settings: TableStage;

@@ -9,20 +9,7 @@ import { ConfigError } from '../../model/errors.ts';
 import type { TableRole } from '../../model/pipeline.ts';
 import { type Discovery, discover } from './discover.ts';
 import { EXAMPLE, renderDraft, stageLines } from './draft.ts';
-
-export interface InitFlags {
-  config: string;
-  force?: boolean;
-  business?: string;
-  businessTable?: string;
-  warehouse?: string;
-  warehouseTable?: string;
-  rawTable?: string;
-  brokers?: string;
-  topic?: string;
-  pipeline?: string;
-  timezone?: string;
-}
+import type { InitFlags } from './flags.ts';
 
 function chooseTimezone(typed: string | undefined): string {
   const { data, error } = timezoneSchema.safeParse(typed ?? Intl.DateTimeFormat().resolvedOptions().timeZone);

@@ -1,7 +1,7 @@
 import { dialect, splitTableName, stringLiteral } from '../clickhouse/dialect.ts';
 import { findStorage } from '../clickhouse/system/storage.ts';
 import type { Row, SqlSession } from '../sql/session.ts';
-import type { Catalogue, Engine, ListedColumn, Listing } from './outline.ts';
+import type { Catalogue, Engine, ListedColumn, Listing } from './catalogue.ts';
 
 const TEXT = /'(?:[^'\\]|\\.)*'/g;
 const NAME = /`((?:[^`\\]|\\.)+)`|\w+/g;

@@ -1,7 +1,7 @@
 import mysql from 'mysql2/promise';
 import { nameParts } from '../sql/names.ts';
 import type { SqlSession } from '../sql/session.ts';
-import type { Catalogue, Listing } from './outline.ts';
+import type { Catalogue, Listing } from './catalogue.ts';
 
 async function account(session: SqlSession): Promise<string> {
   const [row] = await session.query('SELECT CURRENT_USER() AS account');

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { quoteTable } from '../sql/names.ts';
 import type { SqlSession } from '../sql/session.ts';
-import type { Catalogue, Listing } from './outline.ts';
+import type { Catalogue, Listing } from './catalogue.ts';
 
 async function account(session: SqlSession): Promise<string> {
   const [row] = await session.query('SELECT quote_ident(current_user) AS account');

@@ -2,7 +2,7 @@
 import '../../../lambda/config/parse.ts';
 import type { Difference, Report } from '../../../lambda/model/report.ts';
 import { chooseWindows } from '../../../lambda/model/window.ts';
-import { openStore } from '../../../lambda/store/store.ts';
+import { openStore } from '../../../lambda/store/open.ts';
 import fixture from '../../../test/fixtures/report-v1-full.json' with { type: 'json' };
 
 const [folder = '', count = ''] = process.argv.slice(2);

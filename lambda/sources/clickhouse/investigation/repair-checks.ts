@@ -3,7 +3,7 @@ import { counted } from '../../../model/figures.ts';
 import { dialect, stringLiteral } from '../dialect.ts';
 import { textList } from '../system/logs.ts';
 import { hashOf, scopeOf } from './copies.ts';
-import type { RepairPlan } from './repair-script.ts';
+import type { RepairPlan } from './repair-plan.ts';
 
 interface Checks {
   noMutation: string;

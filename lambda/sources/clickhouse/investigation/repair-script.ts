@@ -1,19 +1,9 @@
 // The text of a repair. It is only ever printed. No comment in it holds a user's text, which could end the comment.
 import { dialect, stringLiteral } from '../dialect.ts';
 import { isReplicated, type StoredTable } from '../system/storage.ts';
-import { type Copies, isRepeated } from './copies.ts';
+import { isRepeated } from './copies.ts';
 import { aliased, checksOf, inScope } from './repair-checks.ts';
-
-export interface RepairPlan {
-  table: StoredTable;
-  copies: Copies;
-  /** Every column that is stored, MATERIALIZED ones too: computing them afresh could change them. */
-  columns: string[];
-  partitions: string[];
-  repeats: number;
-  /** Tells this window's scratch tables from another's. */
-  stamp: string;
-}
+import type { RepairPlan } from './repair-plan.ts';
 
 /** With a prefix, so that no pattern or Merge table that matches the table's name picks them up. */
 export function scratchName(role: 'backup' | 'clean', { table, stamp }: Pick<RepairPlan, 'table' | 'stamp'>): string {

@@ -10,7 +10,8 @@ import { dialect, splitTableName, stringLiteral } from '../dialect.ts';
 import { count, figures, textList } from '../system/logs.ts';
 import { findStorage, isReplicated } from '../system/storage.ts';
 import { type Copies, isRepeated, scopeOf } from './copies.ts';
-import { type RepairPlan, scratchName, writeScript } from './repair-script.ts';
+import type { RepairPlan } from './repair-plan.ts';
+import { scratchName, writeScript } from './repair-script.ts';
 
 interface RepairRequest {
   stage: TableStage;

@@ -1,0 +1,8 @@
+import type { Outline } from '../../sources/catalogue/outline.ts';
+import type { Dialect } from '../../sources/sql/session.ts';
+
+export interface Table extends Outline {
+  source: string;
+  name: string;
+  dialect: Dialect;
+}

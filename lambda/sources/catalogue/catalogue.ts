@@ -1,0 +1,41 @@
+// What each kind of database must be able to say of a table.
+import type { SqlSession } from '../sql/session.ts';
+
+export interface ListedColumn {
+  name: string;
+  comment: string;
+  /** ClickHouse fills it with the time of the insert. */
+  setAtInsert?: boolean;
+}
+
+/** Of the ClickHouse table that holds the rows, which may lie behind the one named. */
+export interface Engine {
+  table: string;
+  /** Without `Replicated` or `Shared`. */
+  name: string;
+  replicated: boolean;
+  /** Of a Distributed table in front of it. */
+  cluster?: string | undefined;
+  version?: string | undefined;
+  /** A column or a condition. */
+  deleted?: string | undefined;
+  sortingColumns: string[];
+  partitionColumns: string[];
+}
+
+export interface Listing {
+  columns: ListedColumn[];
+  /** The primary key comes first. */
+  uniqueKeys: string[][];
+  /** The columns of each index or partitioning by which a range can be found; undefined for a view. */
+  indexes: string[][] | undefined;
+  engine?: Engine;
+}
+
+export interface Catalogue {
+  /** The user, as a GRANT names it. */
+  account(session: SqlSession): Promise<string>;
+  list(session: SqlSession, table: string): Promise<Listing>;
+  /** Whether the planner would read a whole table for this SELECT, where it can be asked. */
+  scansWholeTable?(session: SqlSession, select: string): Promise<boolean>;
+}
