@@ -1,9 +1,11 @@
+import { isUtf8 } from 'node:buffer';
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { ConfigError, describeError } from '../model/errors.ts';
 import { type Config, parseConfig, type Variables } from './parse.ts';
 import { MOST_BYTES, TOO_LARGE } from './yaml.ts';
 
-/** Stops at the limit, so that a dump given by mistake is not loaded. */
+/** readFileSync has no limit, and a pipe has no size to ask for. A dump given by mistake must not be loaded. */
 function readBytes(path: string): Buffer {
   const bytes = Buffer.allocUnsafe(MOST_BYTES + 1);
   const file = openSync(path, 'r');
@@ -19,18 +21,13 @@ function readBytes(path: string): Buffer {
   }
 }
 
-// Windows PowerShell and Notepad can save text as UTF-16.
-const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
-
 function decode(bytes: Buffer): string {
-  try {
-    // Strict, since a mangled letter in a filter would silently select other rows.
-    const text = new TextDecoder(ENCODING_BY_MARK[bytes.toString('hex', 0, 2)], { fatal: true }).decode(bytes);
-    if (!text.includes('\0')) return text;
-  } catch {
-    // Reported below.
-  }
-  throw new Error('it is not UTF-8 text; save it as UTF-8');
+  // The Encoding Standard's "decode": UTF-8, unless a byte-order mark says UTF-16, as PowerShell's and Notepad's may.
+  const text = legacyHookDecode(bytes);
+  // It puts U+FFFD for what it cannot read, and a mangled letter in a filter would silently select other rows.
+  const isMangled = text.includes('\ufffd') && !isUtf8(bytes);
+  if (isMangled || text.includes('\0')) throw new Error('it is not UTF-8 text; save it as UTF-8');
+  return text;
 }
 
 function whereToFind(path: string): string {

@@ -18,8 +18,10 @@ const NUMBER_OR_DATE = new RegExp(
 const LONGEST_TEXT_IN_FORMULA = 255;
 const STARTS_FORMULA = /^[\s\p{Cc}]*[=+\-@＝＋－＠]|^['\t\r\n]/u;
 
-// csv-stringify's guard alters negative amounts, and keeps no id from being read as a number.
-/** A CSV field that a spreadsheet opens as this text, and from which a program can get the text back. */
+/**
+ * A CSV field that a spreadsheet opens as this text, and from which a program can get the text back.
+ * It is quoted by hand: csv-stringify's guard alters negative amounts, and keeps no id from being read as a number.
+ */
 export function csvText(text: string | null): string {
   if (text === null) return '';
   if (SHORT_INTEGER.test(text)) return text;

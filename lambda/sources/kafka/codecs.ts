@@ -6,7 +6,7 @@ import snappy from 'snappyjs';
 const XERIAL_MAGIC = Buffer.from('82534e4150505900', 'hex');
 const XERIAL_HEADER_BYTES = 16;
 
-/** Java's producer wraps snappy in blocks; librdkafka does not. */
+/** Java's producer wraps snappy in blocks, which snappyjs does not know; librdkafka does not. */
 function unsnappy(bytes: Buffer): Buffer {
   if (!bytes.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return snappy.uncompress(bytes);
   const blocks: Buffer[] = [];
@@ -16,7 +16,10 @@ function unsnappy(bytes: Buffer): Buffer {
   return Buffer.concat(blocks);
 }
 
-/** lz4js misreads a frame that has block checksums, so only its blocks are left to it. */
+/**
+ * lz4js looks for a block's checksum before the block, so only the blocks are left to it. The other codecs cannot be
+ * bundled (lz4-napi), read no frames (lz4-wasm), or must be told the size in advance (@foxglove/wasm-lz4).
+ */
 function unlz4(bytes: Buffer): Buffer {
   const flags = bytes.readUInt8(4);
   const [checksumBytes, sizeBytes, dictionaryBytes] = [

@@ -2,13 +2,15 @@
 declare module 'kafkajs/src/cluster/index.js' {
   import type { Broker, Cluster } from 'kafkajs';
 
-  type PerTopic<Item> = { topic: string; partitions: (Item & { partition: number })[] }[];
+  export type PerTopic<Item> = { topic: string; partitions: (Item & { partition: number })[] }[];
+
+  export interface Response<Parsed> {
+    decode(payload: Buffer): Parsed;
+    parse(decoded: Parsed): Parsed;
+  }
 
   export interface Connection {
-    send<Parsed>(exchange: {
-      request: object;
-      response: { decode(payload: Buffer): Parsed; parse(decoded: Parsed): Parsed };
-    }): Promise<Parsed>;
+    send<Parsed>(exchange: { request: object; response: Response<Parsed> }): Promise<Parsed>;
   }
 
   export interface InternalBroker extends Omit<Broker, 'offsetFetch'> {
@@ -53,8 +55,13 @@ declare module 'kafkajs/src/protocol/decoder.js' {
   }
 }
 
-declare module 'kafkajs/src/protocol/encoder.js' {
-  export default class Encoder {
-    writeBuffer(bytes: Buffer): Encoder;
-  }
+declare module 'kafkajs/src/protocol/requests/listOffsets/v2/request.js' {
+  export default function listOffsetsRequest(request: object): object;
+}
+
+declare module 'kafkajs/src/protocol/requests/listOffsets/v2/response.js' {
+  import type { PerTopic, Response } from 'kafkajs/src/cluster/index.js';
+
+  const response: Response<{ responses: PerTopic<{ offset: string; timestamp: string }> }>;
+  export default response;
 }

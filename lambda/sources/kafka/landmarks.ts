@@ -1,8 +1,8 @@
 import type { Window } from '../../model/window.ts';
 import type { Cluster } from './connect.ts';
-import type { Found } from './list-offsets.ts';
 import {
   EARLIEST,
+  type Found,
   finderOf,
   LATEST,
   offsetsAt,

@@ -1,12 +1,18 @@
 // Each function asks about all of its partitions at once, in one request to each broker.
 import type { InternalBroker } from 'kafkajs/src/cluster/index.js';
+import listOffsetsRequest from 'kafkajs/src/protocol/requests/listOffsets/v2/request.js';
+import listOffsetsResponse from 'kafkajs/src/protocol/requests/listOffsets/v2/response.js';
 import pRetry from 'p-retry';
 import type { Cluster } from './connect.ts';
-import { type Found, listOffsets } from './list-offsets.ts';
 
 export interface Place {
   topic: string;
   partition: number;
+}
+
+export interface Found extends Place {
+  offset: number;
+  timestamp: number;
 }
 
 export interface TopicSettings {
@@ -21,6 +27,7 @@ export const [READ_UNCOMMITTED, READ_COMMITTED] = [0, 1];
 // kafkajs keeps two to each broker, and fetches over the second.
 export const [FIRST_CONNECTION, SECOND_CONNECTION] = [0, 1];
 const TOPIC_RESOURCE = 2;
+const NO_REPLICA = -1;
 
 export const placeId = ({ topic, partition }: Place): string => `${topic}/${partition}`;
 
@@ -111,9 +118,21 @@ export async function recordsAt(
   isolation: number,
   connection: number = FIRST_CONNECTION,
 ): Promise<Found[]> {
-  const answers = await askLeaders(cluster, places, async (broker, share) =>
-    listOffsets(await broker.connectionPool.getConnection(connection), byTopic(share), timestamp, isolation),
-  );
+  const answers = await askLeaders(cluster, places, async ({ connectionPool }, share) => {
+    const topics = byTopic(share.map(({ topic, partition }) => ({ topic, partition, timestamp })));
+    const request = listOffsetsRequest({ replicaId: NO_REPLICA, isolationLevel: isolation, topics });
+    // The broker's own listOffsets() always takes the first connection.
+    const chosen = await connectionPool.getConnection(connection);
+    const { responses } = await chosen.send({ request, response: listOffsetsResponse });
+    return responses.flatMap(({ topic, partitions }) =>
+      partitions.map(({ partition, offset, timestamp }) => ({
+        topic,
+        partition,
+        offset: Number(offset),
+        timestamp: Number(timestamp),
+      })),
+    );
+  });
   return inOrderOf(places, answers);
 }
 

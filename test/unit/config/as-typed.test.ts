@@ -23,6 +23,7 @@ test.each(
     CR: VALID.replaceAll('\n', '\r'),
     'UTF-16': utf16(),
     'big-endian UTF-16': utf16().swap16(),
+    'a replacement character in a comment': `# \ufffd\n${VALID}`,
     'a code fence': `\`\`\`yaml\n${VALID}\`\`\`\n`,
     'a no-break space in a comment': `# a\u00a0b\n${VALID}`,
     'JSON indented with tabs': JSON.stringify({ $schema: 'tieout.schema.json', ...parseYaml(VALID) }, null, '\t'),
@@ -110,6 +111,8 @@ test('a file that is too large, in another encoding or under another name is ref
   expect(() => saved('#'.repeat(1_000_001))).toThrow('larger than 1 MB');
   expect(() => saved(Buffer.from('where: Zürich', 'latin1'))).toThrow('save it as UTF-8');
   expect(() => saved(Buffer.from(VALID, 'utf16le'))).toThrow('save it as UTF-8');
+  expect(() => saved(utf16().subarray(0, -1))).toThrow('save it as UTF-8');
+  expect(() => saved(Buffer.from('\ufeffwhere: \ud800', 'utf16le'))).toThrow('save it as UTF-8');
   expect(() => readConfigFile(join(folder, 'tieout.yaml'))).toThrow(`did you mean --config ${folder}/tieout.yml?`);
   expect(() => readConfigFile(join(folder, 'other.yaml'))).toThrow('tieout init');
 });
