@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { readConfigFile } from '../lambda/config/file.ts';
 import { refusal, toProblems } from '../lambda/config/problems.ts';
 import { wholeNumber } from '../lambda/config/quantities.ts';
-import { flag, listOf, matching, oneOf, section, text } from '../lambda/config/values.ts';
+import { listOf, matching, oneOf, section, text, yesOrNo } from '../lambda/config/values.ts';
 import { readYaml } from '../lambda/config/yaml.ts';
 import { ConfigError } from '../lambda/model/errors.ts';
 
@@ -44,9 +44,9 @@ const optionsSchema = section({
   secretsKey: keyArn,
   variablesSecret: text("a secret's name or ARN"),
   mskClusters: z.record(z.string(), text("a cluster's ARN"), "a mapping from sources to their clusters' ARNs"),
-  verdictAlarm: flag,
+  verdictAlarm: yesOrNo,
   graceHours: figure,
-  dashboard: flag,
+  dashboard: yesOrNo,
   logRetentionDays: text(LOG_DAYS.join(', '), (days) => LOG_DAYS.includes(Number(days))).transform(Number),
   memoryMiB: figure,
   ephemeralStorageMiB: figure,

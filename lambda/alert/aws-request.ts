@@ -1,4 +1,5 @@
 import pRetry from 'p-retry';
+import pTimeout from 'p-timeout';
 
 interface AwsError extends Error {
   $metadata?: { httpStatusCode?: number; clockSkewCorrected?: boolean };
@@ -7,7 +8,7 @@ interface AwsError extends Error {
 export const statusOf = (error: unknown): number | undefined => (error as AwsError).$metadata?.httpStatusCode;
 
 /** Whether asking again may help: no whole answer came, or the service was busy, or a write met another. */
-export function isPassing(error: AwsError): boolean {
+export function isWorthRetrying(error: AwsError): boolean {
   if (error.name === 'CredentialsProviderError') return false;
   const status = statusOf(error) ?? 0;
   const refused = status >= 300 && status < 500 && ![408, 409, 429].includes(status);
@@ -18,16 +19,13 @@ export function isPassing(error: AwsError): boolean {
 }
 
 /** The SDK's own time-outs cover neither the search for credentials nor the reading of a body. */
-async function within<Result>(limitMs: number, send: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+function sendOnce<Result>(limitMs: number, send: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const limit = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const expired = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => {
-      reject(new Error(`no answer within ${(limitMs / 1000).toFixed(1)} s`));
-      limit.abort();
-    }, limitMs);
-  });
-  return Promise.race([expired, send(limit.signal)]).finally(() => clearTimeout(timer));
+  const fallback = (): never => {
+    limit.abort();
+    throw new Error(`no answer within ${(limitMs / 1000).toFixed(1)} s`);
+  };
+  return pTimeout(send(limit.signal), { milliseconds: Math.max(1, limitMs), fallback });
 }
 
 /** Sends a request to AWS up to four times, with back-off, and gives up at `deadline` (epoch milliseconds). */
@@ -37,12 +35,12 @@ export async function persist<Result>(
 ): Promise<Result> {
   const left = (): number => Math.max(0, deadline - Date.now());
   if (left() === 0) throw new Error('the run reached its time limit');
-  return pRetry(() => within(Math.min(attemptMs, left()), send), {
+  return pRetry(() => sendOnce(Math.min(attemptMs, left()), send), {
     retries: 3,
     minTimeout: 100,
     factor: 3,
     randomize: true,
     maxRetryTime: left(),
-    shouldRetry: ({ error }) => isPassing(error),
+    shouldRetry: ({ error }) => isWorthRetrying(error),
   });
 }

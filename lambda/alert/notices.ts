@@ -15,8 +15,8 @@ export interface Occasion {
   backfill: boolean;
 }
 
-const periodOf = ({ date, window }: Report): string => date ?? `${window.from}_${window.to}`;
-const periodsOf = (outcomes: Outcome[]): string[] => outcomes.map(({ report }) => periodOf(report));
+const periodKeyOf = ({ date, window }: Report): string => date ?? `${window.from}_${window.to}`;
+const periodKeysOf = (outcomes: Outcome[]): string[] => outcomes.map(({ report }) => periodKeyOf(report));
 const isBad = ({ report }: Outcome): boolean => needsPage(report.verdict);
 
 function groupBy<Key>(outcomes: Outcome[], keyOf: (outcome: Outcome) => Key): [Key, Outcome[]][] {
@@ -36,7 +36,7 @@ function outages(blocked: Outcome[]): Draft[] {
     worstFirst.find((source) => blockersOf(report)?.includes(source));
   return groupBy(blocked, sourceOf).map(([source, outcomes]) => ({
     kind: 'outage',
-    incidentKey: `tieout/${source === undefined ? 'run' : `source/${source}`}/${periodsOf(outcomes).sort().at(-1)}`,
+    incidentKey: `tieout/${source === undefined ? 'run' : `source/${source}`}/${periodKeysOf(outcomes).sort().at(-1)}`,
     ...(source !== undefined && { source }),
     outcomes,
   }));
@@ -47,12 +47,12 @@ function together(outcomes: Outcome[]): Draft[] {
   if (!first) return [];
   if (outcomes.length === 1) {
     return [
-      { kind: 'page', incidentKey: `tieout/pipeline/${first.report.pipeline}/${periodOf(first.report)}`, outcomes },
+      { kind: 'page', incidentKey: `tieout/pipeline/${first.report.pipeline}/${periodKeyOf(first.report)}`, outcomes },
     ];
   }
   const pipelines = [...new Set(outcomes.map(({ report }) => report.pipeline))];
   const scope = pipelines.length === 1 ? `${pipelines[0]}/` : '';
-  return [{ kind: 'summary', incidentKey: `tieout/summary/${scope}${spanOf(periodsOf(outcomes))}`, outcomes }];
+  return [{ kind: 'summary', incidentKey: `tieout/summary/${scope}${spanOf(periodKeysOf(outcomes))}`, outcomes }];
 }
 
 function draftsOf(ledger: Ledger, news: Outcome[], { pager, backfill }: Occasion): Draft[] {

@@ -1,15 +1,11 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
+import { secondsUpTo } from './seconds.ts';
 
 interface DoctorFlags {
   config: string;
   pipeline?: string;
   json?: boolean;
   timeout: number;
-}
-
-function parsePatience(text: string): number {
-  if (Number(text) > 0 && Number(text) <= 3600) return Number(text);
-  throw new InvalidArgumentError('Accepted: a number of seconds above 0, up to 3600.');
 }
 
 export function addDoctorCommand(program: Command, exitWith: (status: number) => void): void {
@@ -19,7 +15,7 @@ export function addDoctorCommand(program: Command, exitWith: (status: number) =>
     .option('--config <file>', 'the configuration', 'tieout.yaml')
     .option('--pipeline <name>', 'only this pipeline')
     .option('--json', 'print one finding a line, and nothing else, on standard output')
-    .option('--timeout <seconds>', 'how long to wait for each thing that is tried', parsePatience, 30)
+    .option('--timeout <seconds>', 'how long to wait for each thing that is tried', secondsUpTo(3600), 30)
     .addHelpText(
       'after',
       '\nExit status: 0 ready, perhaps with warnings, 2 bad arguments or configuration, 3 not ready',

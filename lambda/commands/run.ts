@@ -1,7 +1,8 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { WindowChoice } from '../model/window.ts';
 import { splitTime } from '../run/deadlines.ts';
 import { exitStatus, run } from '../run/run.ts';
+import { secondsUpTo } from './seconds.ts';
 import { terminalProgress } from './terminal.ts';
 import { type TestPageFlags, testPage } from './test-page.ts';
 
@@ -11,14 +12,6 @@ interface RunFlags extends WindowChoice {
   json?: boolean;
   page: boolean;
   timeout?: number;
-}
-
-const LONGEST_TIMEOUT_SECONDS = 86_400;
-
-function parseSeconds(text: string): number {
-  const seconds = Number(text);
-  if (seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS) return seconds;
-  throw new InvalidArgumentError(`Accepted: a number of seconds above 0, up to ${LONGEST_TIMEOUT_SECONDS}.`);
 }
 
 export function addRunCommands(program: Command, exitWith: (status: number) => void): void {
@@ -32,7 +25,7 @@ export function addRunCommands(program: Command, exitWith: (status: number) => v
     .option('--to <instant>', 'end of the window, exclusive')
     .option('--json', 'print one report a line, and nothing else, on standard output')
     .option('--no-page', 'send no page; the next nightly run sends what on-call is owed')
-    .option('--timeout <seconds>', 'end within this time, storing and paging included', parseSeconds)
+    .option('--timeout <seconds>', 'end within this time, storing and paging included', secondsUpTo(86_400))
     .addHelpText(
       'after',
       '\nExit status: 0 pass or warn, 1 fail, 2 bad arguments or configuration, 3 error or not delivered',

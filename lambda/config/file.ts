@@ -3,6 +3,7 @@ import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { ConfigError, describeError } from '../model/errors.ts';
 import { type Config, parseConfig, type Variables } from './parse.ts';
+import { TOPIC_ARN } from './schema.ts';
 import { MOST_BYTES, TOO_LARGE } from './yaml.ts';
 
 /** readFileSync has no limit, and a pipe has no size to ask for. A dump given by mistake must not be loaded. */
@@ -47,7 +48,7 @@ export function readConfigFile(path: string): string {
 
 /** The configuration's own `pager` is checked as it is parsed, so only the variable can be wrong here. */
 export function checkTopic(topicArn: string | undefined): void {
-  if (!topicArn || /^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]+$/.test(topicArn)) return;
+  if (!topicArn || TOPIC_ARN.test(topicArn)) return;
   throw new ConfigError('TIEOUT_PAGER: accepted: the ARN of a standard SNS topic, as arn:aws:sns:REGION:ACCOUNT:NAME');
 }
 

@@ -1,7 +1,6 @@
 // Keys are matched part by part, so the lists that name them must be equally long.
 import { counted } from '../model/figures.ts';
-import type { WrittenPipeline } from '../model/pipeline.ts';
-import { TABLE_ROLES } from '../model/pipeline.ts';
+import { TABLE_ROLES, type WrittenPipeline } from '../model/pipeline.ts';
 import type { Problem } from './problems.ts';
 
 function unequal(role: string, key: string[], otherRole: string, other: string[], remedy = ''): Problem {

@@ -1,16 +1,7 @@
 // How a source is reached: its user and password, TLS and SASL.
 import * as z from 'zod';
 import { PLACEHOLDER_FORMS, placeholdersIn } from './placeholders.ts';
-import { asBoolean, flag, objectTo, oneOf, section, text, writtenAs } from './values.ts';
-
-/** `ca`, `cert` and `key` are PEM text or a file's path; `Credentials.resolve` leaves only PEM text. */
-export interface Tls {
-  ca?: string;
-  cert?: string;
-  key?: string;
-  verify: boolean;
-  serverName?: string;
-}
+import { asBoolean, objectTo, oneOf, section, text, writtenAs, yesOrNo } from './values.ts';
 
 export interface Sasl {
   mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512' | 'aws-iam';
@@ -34,13 +25,16 @@ export const password: z.ZodOptional<z.ZodString> = z
 const pem = fillable("PEM text, or a file's path").optional();
 
 const tlsSettings = section(
-  { ca: pem, cert: pem, key: pem, verify: flag.prefault(true), serverName: fillable('a host name').optional() },
+  { ca: pem, cert: pem, key: pem, verify: yesOrNo.prefault(true), serverName: fillable('a host name').optional() },
   'true, false, or ',
 ).superRefine(({ cert, key }, context) => {
   if (!cert === !key) return;
   const [having, lacking] = cert ? ['cert', 'key'] : ['key', 'cert'];
   objectTo(context, lacking, `is missing, while ${having} is set`, 'a client certificate with its key, or neither');
 });
+
+/** `ca`, `cert` and `key` are PEM text or a file's path; `Credentials.resolve` leaves only PEM text. */
+export type Tls = z.output<typeof tlsSettings>;
 
 /** Undefined stands for `false`, so that an empty `tls:` is still refused. */
 function asSettings(value: unknown): unknown {
@@ -51,7 +45,7 @@ function asSettings(value: unknown): unknown {
 export const tls: z.ZodOptional<z.ZodType<Tls | false>> = z.optional(
   writtenAs(
     z.preprocess(asSettings, tlsSettings.optional()).transform((settings) => settings ?? false),
-    { shorthand: flag },
+    { shorthand: yesOrNo },
   ),
 );
 

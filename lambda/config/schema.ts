@@ -4,7 +4,7 @@ import { among } from './problems.ts';
 import { decimal, duration, positiveDuration, ratio, rowCount, size, wholeNumber } from './quantities.ts';
 import { type Source, sourceSchema } from './sources.ts';
 import { timezone } from './timezone.ts';
-import { asKeyword, flag, listOf, matching, objectTo, oneOf, section, text, writtenAs } from './values.ts';
+import { asKeyword, listOf, matching, objectTo, oneOf, section, text, writtenAs, yesOrNo } from './values.ts';
 
 export interface WrittenConfig {
   timezone: string;
@@ -17,6 +17,8 @@ export interface WrittenConfig {
 }
 
 export const ACCEPTED = { source: 'the name of a source', expression: 'a column or an SQL expression' } as const;
+
+export const TOPIC_ARN: RegExp = /^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]+$/;
 
 const source = text(ACCEPTED.source);
 const expression = text(ACCEPTED.expression);
@@ -100,7 +102,7 @@ const pipeline = section({
     .partial()
     .optional(),
   aggregate: section(tableStage).partial().optional(),
-  allowEmpty: flag.prefault(false),
+  allowEmpty: yesOrNo.prefault(false),
   timingMargin: duration.prefault('1h'),
   sink: section({
     timeout: positiveDuration.prefault('30s'),
@@ -121,7 +123,7 @@ export const configSchema: z.ZodType<WrittenConfig> = section({
     /^(s3:\/\/[a-z0-9][a-z0-9.-]+(\/.*)?|(?!s3:|.*(:\/\/|\$\{)).+)$/i,
     'a folder, or s3://bucket/prefix',
   ).prefault('./reports'),
-  pager: matching(/^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]+$/, 'the ARN of a standard SNS topic').optional(),
+  pager: matching(TOPIC_ARN, 'the ARN of a standard SNS topic').optional(),
   concurrency: wholeNumber(1, 32, 'a whole number from 1 to 32').prefault('4'),
   sources: named('source', sourceSchema),
   pipelines: named('pipeline', pipeline),

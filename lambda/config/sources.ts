@@ -1,36 +1,7 @@
 import * as z from 'zod';
-import { fillable, password, type Sasl, sasl, type Tls, tls, user } from './login.ts';
+import { fillable, password, sasl, tls, user } from './login.ts';
 import { timezone } from './timezone.ts';
 import { asKeyword, listOf, objectTo, section } from './values.ts';
-
-export interface DatabaseSource {
-  type: 'mysql' | 'postgres';
-  url: string;
-  user?: string;
-  password?: string;
-  timezone?: string;
-  /** False refuses TLS; absent uses it, unverified, when the server offers it. */
-  tls?: Tls | false;
-}
-
-export interface ClickHouseSource {
-  type: 'clickhouse';
-  url: string;
-  database?: string;
-  user?: string;
-  password?: string;
-  cluster?: string;
-  tls?: Tls | false;
-}
-
-export interface KafkaSource {
-  type: 'kafka';
-  brokers: string[];
-  tls?: Tls | false;
-  sasl?: Sasl;
-}
-
-export type Source = DatabaseSource | ClickHouseSource | KafkaSource;
 
 function isUrl(value: string, parameters: boolean): boolean {
   if (!URL.canParse(value) || /%(?![\da-f]{2})/i.test(value)) return false;
@@ -47,6 +18,7 @@ function url(scheme: RegExp, form: string, { parameters } = { parameters: false 
 const isBroker = (value: string): boolean => /^[\w.-]+:\d+$/.test(value) && URL.canParse(`tcp://${value}`);
 
 const login = { user, password, tls };
+// Here `tls: false` refuses TLS; without the key it is used, unverified, when the server offers it.
 const database = { ...login, timezone: timezone.optional() };
 
 const sourceByType = z.discriminatedUnion(
@@ -73,6 +45,11 @@ const sourceByType = z.discriminatedUnion(
   ],
   'a source whose type is mysql, postgres, clickhouse or kafka',
 );
+
+export type Source = z.output<typeof sourceByType>;
+export type DatabaseSource = Extract<Source, { type: 'mysql' | 'postgres' }>;
+export type ClickHouseSource = Extract<Source, { type: 'clickhouse' }>;
+export type KafkaSource = Extract<Source, { type: 'kafka' }>;
 
 function settleTls(source: Source, context: z.RefinementCtx): Source {
   if (source.type === 'kafka') {

@@ -50,7 +50,7 @@ export function asBoolean(value: unknown): unknown {
   return TRUTH.get(asKeyword(value)) ?? value;
 }
 
-export const flag: z.ZodType<boolean> = writtenAs(z.preprocess(asBoolean, z.boolean('true or false')), {
+export const yesOrNo: z.ZodType<boolean> = writtenAs(z.preprocess(asBoolean, z.boolean('true or false')), {
   shorthand: matching(new RegExp(`^(${[...TRUTH.keys()].join('|')})$`, 'i'), 'true or false'),
 });
 

@@ -9,7 +9,7 @@ import { evidenceSection } from './html/evidence.ts';
 import { forensicsSection } from './html/forensics.ts';
 import { historySection } from './html/history.ts';
 import { html } from './html/markup.ts';
-import { notice, page } from './html/parts.ts';
+import { htmlPage, notice } from './html/parts.ts';
 import { stagesSection } from './html/stages.ts';
 import { REPORT_STYLE } from './html/style.ts';
 import { totalsSection } from './html/totals.ts';
@@ -46,5 +46,5 @@ export function renderHtml(report: Report, { history, top }: Surroundings = { hi
   ${report.repair && repairSection(report.repair)}
   ${evidenceSection(report)}
 </main>`;
-  return page(`${verdict.toUpperCase()}: ${pipeline}, ${periodOf(report)}`, REPORT_STYLE, body);
+  return htmlPage(`${verdict.toUpperCase()}: ${pipeline}, ${periodOf(report)}`, REPORT_STYLE, body);
 }

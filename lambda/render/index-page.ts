@@ -5,7 +5,7 @@ import { dayLink, INDEX_PAGE, monthPage } from '../model/layout.ts';
 import { needsPage, severity, type Verdict, worstVerdict } from '../model/report.ts';
 import { isZero } from '../model/totals.ts';
 import { html, type Markup } from './html/markup.ts';
-import { badge, figure, MARKS, page } from './html/parts.ts';
+import { badge, figure, htmlPage, MARKS } from './html/parts.ts';
 import { BASE_STYLE } from './html/style.ts';
 import { signedIn, VERDICT_WORDS } from './wording.ts';
 
@@ -107,5 +107,5 @@ ${rows}
 <p class="soft">A day links to its report; a blank day has none. A difference is the dashboard less the books; the gross adds
   highs and lows without their signs. Currencies are never added together.</p>
 </main>`;
-  return page(`Tieout: ${monthName(month)}`, STYLE, body);
+  return htmlPage(`Tieout: ${monthName(month)}`, STYLE, body);
 }

@@ -1,11 +1,11 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { statusOf } from '../alert/aws-request.ts';
 import { PassingError } from '../model/errors.ts';
 import { PATIENCE } from './patience.ts';
 
 function isBusy(error: unknown): boolean {
-  const { name, $metadata } = error as Error & { $metadata?: { httpStatusCode?: number } };
-  const status = $metadata?.httpStatusCode ?? 0;
-  return status >= 500 || status === 429 || name === 'ThrottlingException';
+  const status = statusOf(error) ?? 0;
+  return status >= 500 || status === 429 || (error as Error).name === 'ThrottlingException';
 }
 
 /** One try: the caller retries, within its deadline. */

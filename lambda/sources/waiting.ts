@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import pTimeout from 'p-timeout';
 import { PassingError } from '../model/errors.ts';
 import { PATIENCE } from './patience.ts';
 
@@ -6,20 +7,12 @@ import { PATIENCE } from './patience.ts';
 export function unlessAborted<Result>(signal: AbortSignal, work: Promise<Result>): Promise<Result> {
   // Every session of a run listens to one deadline.
   setMaxListeners(0, signal);
-  return new Promise((resolve, reject) => {
-    const giveUp = (): void => reject(signal.reason);
-    if (signal.aborted) giveUp();
-    signal.addEventListener('abort', giveUp);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
-  });
+  return pTimeout(work, { milliseconds: Infinity, signal });
 }
 
 /** Stops waiting for `work` after a time. Ending the work is the caller's job. */
 export function within<Result>(limitMs: number, work: Promise<Result>): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new PassingError(`no answer within ${limitMs / 1000} s`)), limitMs);
-    work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
+  return pTimeout(work, { milliseconds: limitMs, message: new PassingError(`no answer within ${limitMs / 1000} s`) });
 }
 
 const hangingUp = new Set<Promise<void>>();

@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import { GetObjectCommand, NoSuchKey, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import pRetry from 'p-retry';
-import { isPassing, persist, statusOf } from '../alert/aws-request.ts';
+import { isWorthRetrying, persist, statusOf } from '../alert/aws-request.ts';
 import type { S3Place, Store } from './store.ts';
 
 const REQUEST_TIMEOUT_MS = 10_000;
@@ -28,7 +28,7 @@ function storeUntil(client: S3Client, where: S3Place, deadline: number): Store {
     try {
       return await persist({ deadline, attemptMs: REQUEST_TIMEOUT_MS + bytes / SLOWEST_BYTES_PER_MS }, send);
     } catch (error) {
-      if (isPassing(error as Error) && !lostRace(error)) givenUp = { error, until: Date.now() + GIVEN_UP_FOR_MS };
+      if (isWorthRetrying(error as Error) && !lostRace(error)) givenUp = { error, until: Date.now() + GIVEN_UP_FOR_MS };
       throw error;
     }
   }

@@ -3,7 +3,7 @@
 import type { Source } from '../../config/sources.ts';
 import type { TableRole, TableStage } from '../../model/pipeline.ts';
 import type { Probe } from '../../model/probe.ts';
-import type { Listing } from '../../sources/catalogue/catalogue.ts';
+import type { TableListing } from '../../sources/catalogue/catalogue.ts';
 import { quoteTable } from '../../sources/sql/names.ts';
 import { type Column, type Dialect, FLOAT_PLACES } from '../../sources/sql/session.ts';
 
@@ -12,7 +12,7 @@ export interface Design {
   dialect: Dialect;
   amount: Column | undefined;
   /** Undefined for a query. */
-  listing: Listing | undefined;
+  listing: TableListing | undefined;
   /** Undefined where neither the catalogue nor the planner says. */
   scansWholeTable: boolean | undefined;
 }

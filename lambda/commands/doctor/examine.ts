@@ -18,10 +18,7 @@ async function examinePager(topicArn: string | undefined, patienceMs: number): P
   return [{ status: 'ok', message: 'No topic is set, so pages go to standard error. The stack sets its own.' }];
 }
 
-const about =
-  (subject: string) =>
-  (probes: Probe[]): Finding[] =>
-    probes.map((probe) => ({ subject, ...probe }));
+const about = (subject: string, probes: Probe[]): Finding[] => probes.map((probe) => ({ subject, ...probe }));
 
 /** Everything is tried at once, and yielded in the file's order. It throws only a ConfigError, before it connects. */
 export async function* examine(options: ExamineOptions): AsyncIterable<Finding> {
@@ -33,8 +30,8 @@ export async function* examine(options: ExamineOptions): AsyncIterable<Finding> 
     ...Object.keys(sources).map((name) =>
       examineSource(new Visit(name, { sources, credentials, window, patienceMs }), pipelines),
     ),
-    examineStore(reports, dirname(configFile), patienceMs).then(about('reports')),
-    examinePager(pager, patienceMs).then(about('pager')),
+    examineStore(reports, dirname(configFile), patienceMs).then((probes) => about('reports', probes)),
+    examinePager(pager, patienceMs).then((probes) => about('pager', probes)),
   ];
   for (const examination of examinations) yield* await examination;
 }

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KafkaSource } from '../../config/sources.ts';
 import { counted } from '../../model/figures.ts';
-import type { KafkaStage } from '../../model/pipeline.ts';
-import { type Pipeline, TABLE_ROLES } from '../../model/pipeline.ts';
+import { type KafkaStage, type Pipeline, TABLE_ROLES } from '../../model/pipeline.ts';
 import type { Probe } from '../../model/probe.ts';
 import type { Visit } from '../visit.ts';
 import type { Finding } from './finding.ts';

@@ -11,7 +11,7 @@ import type { Draft } from './draft.ts';
 import type { InitFlags } from './flags.ts';
 import { inspect, settleTime } from './inspect.ts';
 import { propose } from './propose.ts';
-import type { Table } from './table.ts';
+import type { InspectedTable } from './table.ts';
 
 // An idle managed ClickHouse can take most of a minute to wake.
 const PATIENCE_MS = 60_000;
@@ -36,7 +36,7 @@ export async function discover(flags: InitFlags, environment: Variables, timezon
 
   const books = await inspect(visit('business'), businessTable);
   const rows = await inspect(visit('warehouse'), rawTable ?? warehouseTable);
-  const rollUps: Table[] = rawTable ? [await inspect(visit('warehouse'), warehouseTable)] : [];
+  const rollUps: InspectedTable[] = rawTable ? [await inspect(visit('warehouse'), warehouseTable)] : [];
   const proposals = propose([books, rows, ...rollUps]);
   for (const proposal of proposals) await settleTime(visit(proposal.settings.source), proposal);
 

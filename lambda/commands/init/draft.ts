@@ -68,7 +68,7 @@ function sourceLines(name: string, source: Source): string[] {
   );
 }
 
-export function stageLines(role: TableRole, { settings, remarks }: Proposal): string[] {
+export function stageYaml(role: TableRole, { settings, remarks }: Proposal): string[] {
   const values: Record<string, unknown> = { ...settings, ...(settings.key?.length === 1 && { key: settings.key[0] }) };
   const lines = Object.keys({ ...settings, ...remarks }).flatMap((key) => {
     const remark = remarks[key as keyof typeof remarks];
@@ -100,7 +100,7 @@ export function renderDraft({ schemaPath, timezone, sources, pipeline, stages, k
       'pipelines:',
       block(`${inline(pipeline)}:`, [
         "# Every stage must select the same rows. Where one holds more, give it a filter: where: status = 'paid'",
-        ...Object.entries(stages).flatMap(([role, proposal]) => stageLines(role as TableRole, proposal)),
+        ...Object.entries(stages).flatMap(([role, proposal]) => stageYaml(role as TableRole, proposal)),
         ...unlessKafka(ingestion),
         'thresholds: { duplicates: 5%, deviation: 1% } # beyond either, on-call is paged',
       ]),

@@ -2,7 +2,7 @@ import { outlineTable } from '../../sources/catalogue/outline.ts';
 import { sampleTime } from '../../sources/sql/written-time.ts';
 import type { Visit } from '../visit.ts';
 import type { Proposal } from './propose.ts';
-import type { Table } from './table.ts';
+import type { InspectedTable } from './table.ts';
 
 /** No catalogue says how a number or a text holds a time, so one value is read. */
 export async function settleTime(visit: Visit, { settings, remarks, writtenTime }: Proposal): Promise<void> {
@@ -25,10 +25,10 @@ function unreadable(visit: Visit, table: string, failure: string): Error {
   return new Error(advice ? `${message.replace(/\.$/, '')}. To fix it: ${advice}` : message);
 }
 
-export async function inspect(visit: Visit, name: string): Promise<Table> {
+export async function inspect(visit: Visit, name: string): Promise<InspectedTable> {
   const refused = await visit.logIn();
   if (refused !== undefined) throw unreadable(visit, name, refused);
-  const { evidence, failure } = await visit.inSession(async (session, source): Promise<Table> => {
+  const { evidence, failure } = await visit.inSession(async (session, source): Promise<InspectedTable> => {
     const outline = await outlineTable(source, session, name);
     return { ...outline, source: visit.name, name, dialect: session.dialect };
   });

@@ -1,17 +1,17 @@
 import { sameName, wordsOf } from './columns.ts';
-import type { Table } from './table.ts';
+import type { InspectedTable } from './table.ts';
 
 interface SharedKey {
   ours: string[];
   theirs: string[];
 }
 
-function named({ columns }: Table, wanted: string): string | undefined {
+function named({ columns }: InspectedTable, wanted: string): string | undefined {
   return columns.find(({ name }) => sameName(name, wanted))?.name;
 }
 
 /** The same column in the warehouse, where the `id` of `t_orders` may be called `order_id`. */
-function counterpart(name: string, business: Table, rows: Table): string | undefined {
+function counterpart(name: string, business: InspectedTable, rows: InspectedTable): string | undefined {
   const noun = wordsOf(business.name.split('.').at(-1) ?? '')
     .split('_')
     .findLast(Boolean)
@@ -20,12 +20,12 @@ function counterpart(name: string, business: Table, rows: Table): string | undef
 }
 
 /** An engine that replaces rows identifies them by its sorting key. */
-function replacedBy({ engine }: Table): string[][] {
+function replacedBy({ engine }: InspectedTable): string[][] {
   return engine && /Replacing|Collapsing/.test(engine.name) ? [engine.sortingColumns] : [];
 }
 
 /** A unique key that both tables have, and by preference one that the warehouse sorts by. */
-export function chooseKey(business: Table, rows: Table): SharedKey | undefined {
+export function chooseKey(business: InspectedTable, rows: InspectedTable): SharedKey | undefined {
   const shared = [...business.uniqueKeys, ...replacedBy(business), ...replacedBy(rows)].flatMap((key) => {
     const ours = key.flatMap((name) => named(business, name) ?? []);
     const theirs = ours.flatMap((name) => counterpart(name, business, rows) ?? []);

@@ -1,5 +1,6 @@
 import type { TableStage } from '../../model/pipeline.ts';
 import type { OutlinedColumn } from '../../sources/catalogue/outline.ts';
+import { BARE_NAME } from '../../sources/sql/names.ts';
 import {
   amountScore,
   currencyScore,
@@ -13,7 +14,7 @@ import {
   writtenDateScore,
 } from './columns.ts';
 import { chooseKey } from './key.ts';
-import type { Table } from './table.ts';
+import type { InspectedTable } from './table.ts';
 
 export interface Proposal {
   settings: TableStage;
@@ -26,25 +27,22 @@ export interface Proposal {
 // A column of the same name in another table is likely the same thing, but not so likely as to beat any name.
 const SHARED_NAME_BONUS = 2.5;
 
-function ranked(table: Table, tables: Table[], score: Score): OutlinedColumn[] {
+function ranked(table: InspectedTable, tables: InspectedTable[], score: Score): OutlinedColumn[] {
   const isShared = ({ name }: OutlinedColumn): boolean =>
     tables.some((other) => other !== table && other.columns.some((its) => sameName(its.name, name) && score(its) > 0));
   const total: Score = (column) => score(column) + (isShared(column) ? SHARED_NAME_BONUS : 0);
   return table.columns.filter(score).toSorted((a, b) => total(b) - total(a));
 }
 
-const sqlOf = ({ dialect }: Table, name: string): string =>
-  /^[\p{L}_][\p{L}\p{N}_$]*$/u.test(name) ? name : dialect.quote(name);
+const sqlOf = ({ dialect }: InspectedTable, name: string): string =>
+  BARE_NAME.test(name) ? name : dialect.quote(name);
 
-const alternatives = (others: OutlinedColumn[]): string | undefined =>
-  others.length > 0
-    ? `or ${others
-        .slice(0, 4)
-        .map(({ name }) => name)
-        .join(', ')}`
-    : undefined;
+function alternatives(others: OutlinedColumn[]): string | undefined {
+  const names = others.slice(0, 4).map(({ name }) => name);
+  return names.length > 0 ? `or ${names.join(', ')}` : undefined;
+}
 
-function proposeTime(table: Table, tables: Table[]): Proposal {
+function proposeTime(table: InspectedTable, tables: InspectedTable[]): Proposal {
   const [time, ...others] = ranked(table, tables, table.columns.some(timeScore) ? timeScore : writtenDateScore);
   if (!time) {
     const names = table.columns.map(({ name }) => name).join(', ');
@@ -64,7 +62,7 @@ function proposeTime(table: Table, tables: Table[]): Proposal {
 }
 
 /** Both sides have an amount or neither does, and so with a currency. */
-function addMoney(table: Table, tables: Table[], { settings, remarks }: Proposal): void {
+function addMoney(table: InspectedTable, tables: InspectedTable[], { settings, remarks }: Proposal): void {
   const amounts = tables.map((each) => ranked(each, tables, amountScore)[0]);
   const [amount, ...others] = ranked(table, tables, amountScore);
   if (!amount || amounts.includes(undefined)) {
@@ -84,7 +82,7 @@ function addMoney(table: Table, tables: Table[], { settings, remarks }: Proposal
     settings.currency = sqlOf(table, currency.name);
 }
 
-function addVersion(rows: Table, settings: TableStage): void {
+function addVersion(rows: InspectedTable, settings: TableStage): void {
   const insertedAt = rows.columns.find(
     ({ name, kind, setAtInsert }) => setAtInsert && kind === 'instant' && name !== settings.time,
   )?.name;
@@ -98,7 +96,7 @@ function addVersion(rows: Table, settings: TableStage): void {
 }
 
 /** One proposal for each table: the business's, the one that the sink writes, and perhaps a roll-up of that. */
-export function propose(tables: [Table, Table, ...Table[]]): Proposal[] {
+export function propose(tables: [InspectedTable, InspectedTable, ...InspectedTable[]]): Proposal[] {
   const [business, rows] = tables;
   const proposals = tables.map((table) => {
     const proposal = proposeTime(table, tables);

@@ -1,7 +1,7 @@
 import type { Outline } from '../../sources/catalogue/outline.ts';
 import type { Dialect } from '../../sources/sql/session.ts';
 
-export interface Table extends Outline {
+export interface InspectedTable extends Outline {
   source: string;
   name: string;
   dialect: Dialect;

@@ -8,7 +8,7 @@ import { timezone as timezoneSchema } from '../../config/timezone.ts';
 import { ConfigError } from '../../model/errors.ts';
 import type { TableRole } from '../../model/pipeline.ts';
 import { type Discovery, discover } from './discover.ts';
-import { EXAMPLE, renderDraft, stageLines } from './draft.ts';
+import { EXAMPLE, renderDraft, stageYaml } from './draft.ts';
 import type { InitFlags } from './flags.ts';
 
 function chooseTimezone(typed: string | undefined): string {
@@ -31,7 +31,7 @@ function schemaPathFrom(folder: string): string {
 function nextSteps(file: string, timezone: string, found: Discovery | undefined): string {
   const doctor = `tieout doctor${file === 'tieout.yaml' ? '' : ` --config ${file}`}`;
   if (!found) return `Wrote ${file}. Put in your own servers and tables, then try them: ${doctor}`;
-  const stages = Object.entries(found.stages).flatMap(([role, proposal]) => stageLines(role as TableRole, proposal));
+  const stages = Object.entries(found.stages).flatMap(([role, proposal]) => stageYaml(role as TableRole, proposal));
   return [
     `Wrote ${file}, with the business day in ${timezone} and these columns:\n`,
     ...stages.map((line) => `  ${line}`),

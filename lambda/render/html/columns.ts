@@ -1,7 +1,7 @@
 import { html, type Markup } from './markup.ts';
 import { share } from './parts.ts';
 
-export interface Column {
+export interface ChartColumn {
   /** Shown on hovering, and read by a screen reader. */
   title: string;
   /** Under the axis; most columns have none. */
@@ -18,9 +18,9 @@ export interface Rule {
 }
 
 /** Columns over a line at zero. A bar that passes `lowest` or `highest` fades out there. */
-export function columnChart(columns: Column[], [lowest, highest]: [number, number], rules: Rule[]): Markup {
+export function columnChart(columns: ChartColumn[], [lowest, highest]: [number, number], rules: Rule[]): Markup {
   const place = (value: number): number => Math.min(1, Math.max(0, (value - lowest) / (highest - lowest || 1)));
-  const column = ({ title, label, link, bars, mark }: Column): Markup => {
+  const column = ({ title, label, link, bars, mark }: ChartColumn): Markup => {
     const content = html`${bars.map(({ kind, from, to }) => {
       const [bottom, top] = [place(Math.min(from, to)), place(Math.max(from, to))];
       const cut = to > highest ? ' cut-top' : to < lowest ? ' cut-bottom' : '';

@@ -4,7 +4,7 @@ import type { Comparison, Difference, Report, Side, Slice } from '../../model/re
 import type { Total } from '../../model/totals.ts';
 import { localTimes, wallClock } from '../local-time.ts';
 import { comparedSide, LINES, signed, signedIn } from '../wording.ts';
-import { type Column, columnChart } from './columns.ts';
+import { type ChartColumn, columnChart } from './columns.ts';
 import { type Content, html, type Markup } from './markup.ts';
 import { datum, figure, table } from './parts.ts';
 
@@ -19,7 +19,7 @@ function hourChart(slices: Slice[], total: Total, timezone: string): Markup | un
   if (!worst) return undefined;
   const describe = ({ rows, net, gross }: Slice): string =>
     `${counted(rows, 'record')}, net ${signedIn(net, total)}, gross ${grouped(gross)}`;
-  const columns = Array.from({ length: 24 }, (_, index): Column => {
+  const columns = Array.from({ length: 24 }, (_, index): ChartColumn => {
     const hour = String(index).padStart(2, '0');
     const slice = slices.find(({ value }) => value === hour);
     const [net, gross] = [Big(slice?.net ?? 0), Big(slice?.gross ?? 0)];

@@ -27,23 +27,15 @@ function histogram(title: string, noun: string, counts: [label: string, count: n
 function fromWriteTimes({ byHour, copies, gaps, rounds }: Forensics, timezone: string): (Markup | false)[] {
   const local = localTimes(timezone);
   const hours = byHour.map(({ hour, rows }): [string, number] => [wallClock(local(hour)).replace(/:00$/, ''), rows]);
+  const ofRecords = (title: string, counts: Forensics['copies'], label: (value: number) => string): Markup | false => {
+    const labelled = counts.map(({ value, keys }): [string, number] => [label(value), keys]);
+    return histogram(title, 'Records', labelled);
+  };
   return [
     histogram('When the repeats were written', 'Rows', hours),
-    histogram(
-      'Time between first and last write',
-      'Records',
-      gaps.map(({ value, keys }) => [`${grouped(value)} s`, keys]),
-    ),
-    histogram(
-      'Failed rounds of the sink',
-      'Records',
-      rounds.map(({ value, keys }) => [value > 1 ? `at least ${value}` : `${value}`, keys]),
-    ),
-    histogram(
-      'Copies of a record',
-      'Records',
-      copies.map(({ value, keys }) => [grouped(value), keys]),
-    ),
+    ofRecords('Time between first and last write', gaps, (value) => `${grouped(value)} s`),
+    ofRecords('Failed rounds of the sink', rounds, (value) => (value > 1 ? `at least ${value}` : `${value}`)),
+    ofRecords('Copies of a record', copies, grouped),
   ];
 }
 

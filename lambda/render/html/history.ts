@@ -3,7 +3,7 @@ import { CHARTED_DAYS, chartedDays, type Entry, entryOf } from '../../model/hist
 import { dayLink } from '../../model/layout.ts';
 import { type Check, type CheckName, checksOf, type Report } from '../../model/report.ts';
 import { CHECK_TITLES, VERDICT_WORDS } from '../wording.ts';
-import { type Column, columnChart } from './columns.ts';
+import { type ChartColumn, columnChart } from './columns.ts';
 import { html, type Markup } from './markup.ts';
 import { MARKS, notice } from './parts.ts';
 
@@ -13,7 +13,7 @@ const FURTHEST_IN_LIMITS = 10;
 type Day = { date: string; entry: Entry | undefined; link: string | undefined };
 
 function chart(name: CheckName, { limits, threshold }: Check, days: Day[]): Markup {
-  const columns = days.map(({ date, entry, link }, index): Column => {
+  const columns = days.map(({ date, entry, link }, index): ChartColumn => {
     const label = index % 10 === 9 || index === 0 ? date.slice('YYYY-'.length) : undefined;
     const check = entry?.checks?.[name];
     if (!check) return { title: `${date}: not checked`, label, link: entry && link, bars: [] };

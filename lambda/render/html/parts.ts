@@ -49,7 +49,7 @@ export function share(fraction: number): string {
 }
 
 /** One self-contained page: no script, and no request to anywhere. */
-export function page(title: string, style: Markup, body: Markup): string {
+export function htmlPage(title: string, style: Markup, body: Markup): string {
   return html`<!doctype html>
 <html lang="en">
 <head>

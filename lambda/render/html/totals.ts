@@ -1,25 +1,16 @@
-import { ratio } from '../../model/decimal.ts';
 import { grouped, signedPercent } from '../../model/figures.ts';
-import { amountIn, type Report } from '../../model/report.ts';
+import type { Report } from '../../model/report.ts';
 import { isZero, type Total } from '../../model/totals.ts';
+import { baseName, ratioToBooks } from '../base.ts';
 import { signed } from '../wording.ts';
 import { html, type Markup } from './markup.ts';
 import { figure } from './parts.ts';
 
-/** On the base and with the precision of the deviation check, so that the two never disagree. */
-export function shareOfBooks(
-  amount: string,
-  { currency, books }: Total,
-  { stages, checks }: Report,
-): string | undefined {
-  const gross = stages.business?.grossAmounts;
-  const value = ratio(amount, gross?.length ? amountIn(gross, currency) : books);
+/** With the precision of the deviation check, so that the two never disagree. */
+export function shareOfBooks(amount: string, total: Total, report: Report): string | undefined {
+  const value = ratioToBooks(amount, total, report);
   if (value === null) return undefined;
-  return /^-?0\.0{6}/.test(value) ? 'under 0.0001%' : signedPercent(value, checks.deviation?.threshold);
-}
-
-export function baseName({ stages }: Report): string {
-  return stages.business?.grossAmounts?.length ? 'the gross books' : 'the books';
+  return /^-?0\.0{6}/.test(value) ? 'under 0.0001%' : signedPercent(value, report.checks.deviation?.threshold);
 }
 
 function tiles(total: Total, report: Report): Markup {

@@ -2,10 +2,11 @@ import Big from 'big.js';
 import { counted, grouped } from '../../model/figures.ts';
 import type { Bridge, Report } from '../../model/report.ts';
 import { isZero, type Total } from '../../model/totals.ts';
+import { baseName, unitName } from '../base.ts';
 import { knownLines, LINES, signed, signedIn } from '../wording.ts';
 import { html, type Markup } from './markup.ts';
 import { figure, share } from './parts.ts';
-import { baseName, shareOfBooks } from './totals.ts';
+import { shareOfBooks } from './totals.ts';
 
 // The steps keep at least a fifth of the width.
 const LONGEST_WHOLE_TOTAL = 4;
@@ -58,11 +59,10 @@ export function waterfall(bridge: Bridge, total: Total, report: Report, titled: 
   };
 
   const netShare = shareOfBooks(total.net, total, report);
-  const unit = total.unit === 'rows' ? 'Rows' : (total.currency ?? 'Amount');
   return html`<figure>
     ${titled && html`<figcaption>${total.currency ?? 'No currency'}</figcaption>`}
     <table class="bridge">
-      <thead><tr><th></th><th class="sum">Records</th><th class="sum">${unit}</th><th class="sum">Of ${baseName(report)}</th><th class="track"></th></tr></thead>
+      <thead><tr><th></th><th class="sum">Records</th><th class="sum">${unitName(total)}</th><th class="sum">Of ${baseName(report)}</th><th class="track"></th></tr></thead>
       <tbody>${totalRow('Books', total.books, 0)}${steps.map(stepRow)}${totalRow('Dashboard', total.dashboard, running.toNumber())}</tbody>
     </table>
     <p class="soft">${doubledNote(report, total)}

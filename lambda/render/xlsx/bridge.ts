@@ -1,13 +1,14 @@
 import type { Row } from 'write-excel-file/node';
 import type { Bridge, Report, Slice } from '../../model/report.ts';
 import { type Total, totalsOf } from '../../model/totals.ts';
+import { unitName } from '../base.ts';
 import { periodOf } from '../phrases.ts';
 import { knownLines, LINES, listNotices } from '../wording.ts';
 import {
   amount,
   BOLD,
-  count,
-  datum,
+  countCell,
+  datumCell,
   heading,
   NOTICE,
   paragraph,
@@ -18,7 +19,6 @@ import {
   title,
   widthFor,
 } from './cells.ts';
-import { unitName } from './summary.ts';
 
 const MOST_SLICES = 200;
 const SUM: Style = { ...BOLD, topBorderStyle: 'thin', topBorderColor: '#1C2430' };
@@ -28,7 +28,7 @@ function bridgeRows(bridge: Bridge, total: Total, report: Report): Row[] {
   const lines = knownLines(report).map((name) => [
     text(LINES[name].title, { indent: 1, align: 'left' }),
     text(LINES[name].meaning, SOFT),
-    name === 'unexplained' && bridge[name].rows === 0 ? null : count(bridge[name].rows),
+    name === 'unexplained' && bridge[name].rows === 0 ? null : countCell(bridge[name].rows),
     amount(bridge[name].amount),
   ]);
   return [
@@ -37,12 +37,7 @@ function bridgeRows(bridge: Bridge, total: Total, report: Report): Row[] {
     ...lines,
     [text('Dashboard', SUM), SUM, SUM, amount(total.dashboard, SUM)],
     [text('Net difference'), text('Dashboard less books', SOFT), null, amount(total.net)],
-    [
-      text('Gross difference'),
-      text('Highs and lows added up', SOFT),
-      null,
-      total.gross === null ? text('not known', { ...SOFT, align: 'right' }) : amount(total.gross),
-    ],
+    [text('Gross difference'), text('Highs and lows added up', SOFT), null, amount(total.gross)],
     [],
   ];
 }
@@ -52,9 +47,9 @@ function sliceRows(name: string, slices: Slice[]): Row[] {
   const rows = slices
     .slice(0, MOST_SLICES)
     .map(({ value, currency, rows, net, gross }) => [
-      datum(value),
+      datumCell(value),
       text(currency ?? ''),
-      count(rows),
+      countCell(rows),
       amount(net),
       amount(gross),
     ]);
@@ -77,7 +72,7 @@ function sliceRows(name: string, slices: Slice[]): Row[] {
 export function bridgeSheet(report: Report): Sheet {
   const { bridge, comparison, window } = report;
   const totals = totalsOf(report) ?? [];
-  const width = widthFor(totals.flatMap(({ books, dashboard, gross }) => [books, dashboard, gross ?? '']));
+  const width = widthFor(totals.flatMap(({ books, dashboard, gross }) => [books, dashboard, gross]));
   const widths = [22, 30, 12, width, width];
   const rows = [
     title('From the books to the dashboard'),

@@ -41,16 +41,17 @@ export function text(value: string, style: Style = {}): CellObject {
 }
 
 /** A value from a database. It stays text even when the cell is edited. */
-export function datum(value: string | null): CellObject {
+export function datumCell(value: string | null): CellObject {
   if (!value) return text(value === null ? 'NULL' : 'empty', { ...SOFT, fontStyle: 'italic' });
   return text(value, { format: '@' });
 }
 
-export function count(value: number, style: Style = {}): CellObject {
+export function countCell(value: number, style: Style = {}): CellObject {
   return { value, type: Number, format: '#,##0', ...style };
 }
 
-export function amount(value: string, style: Style = {}): CellObject {
+export function amount(value: string | null, style: Style = {}): CellObject {
+  if (value === null) return text('not known', { ...SOFT, align: 'right' });
   const places = decimalPlaces(value.replace(/(\.\d\d\d*?)0+$/, '$1'));
   if (!fitsSpreadsheet(value) || places > MOST_PLACES) {
     return text(value, { ...style, format: '@', align: 'right', backgroundColor: LONG_AMOUNT_SHADE });
@@ -97,6 +98,6 @@ export function heading(titles: string[], figures: (column: number) => boolean, 
 }
 
 /** A column too narrow for its number shows ####. */
-export function widthFor(amounts: string[]): number {
-  return amounts.reduce((widest, value) => Math.max(widest, Math.ceil(value.length * 1.34) + 2), 17);
+export function widthFor(amounts: (string | null | undefined)[]): number {
+  return amounts.reduce((widest, value) => Math.max(widest, Math.ceil((value?.length ?? 0) * 1.34) + 2), 17);
 }

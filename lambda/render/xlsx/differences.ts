@@ -3,7 +3,18 @@ import { counted, grouped } from '../../model/figures.ts';
 import type { Difference, Reconciled, Side } from '../../model/report.ts';
 import { localTimes, wallClock } from '../local-time.ts';
 import { comparedSide, LINES, listNotices } from '../wording.ts';
-import { amount, count, datum, displayWidth, heading, NOTICE, paragraph, type Sheet, text, widthFor } from './cells.ts';
+import {
+  amount,
+  countCell,
+  datumCell,
+  displayWidth,
+  heading,
+  NOTICE,
+  paragraph,
+  type Sheet,
+  text,
+  widthFor,
+} from './cells.ts';
 
 /** A workbook costs about a hundred times as much a line as the CSV does. */
 export const MOST_LISTED = 1000;
@@ -42,17 +53,17 @@ export function differencesSheet(reconciled: Reconciled): Sheet {
   const local = localTimes(report.window.timezone);
   const side = (found: Side | null): Row => [
     found?.amount ? amount(found.amount) : null,
-    count(found?.copies ?? 0),
+    countCell(found?.copies ?? 0),
     found && text(wallClock(local(found.time)), { align: 'center' }),
   ];
   const rows = differences.map(({ kind, key, currency, effect, business, warehouse, dimensions }) => [
     text(LINES[kind].title),
-    ...key.map(datum),
-    currency === null ? null : datum(currency),
+    ...key.map(datumCell),
+    currency === null ? null : datumCell(currency),
     amount(effect),
     ...side(business),
     ...side(warehouse),
-    ...dimensions.map(datum),
+    ...dimensions.map(datumCell),
   ]);
 
   const textWidths = (names: string[], values: (difference: Difference) => (string | null)[]): number[] =>
@@ -61,15 +72,12 @@ export function differencesSheet(reconciled: Reconciled): Sheet {
       return Math.min(WIDEST_TEXT, Math.max(...texts.map(displayWidth)) + 4);
     });
   const dimensionNames = breakdowns.map(({ dimension }) => dimension);
-  const sum =
-    6 +
-    widthFor(
-      differences.flatMap(({ effect, business, warehouse }) => [
-        effect,
-        business?.amount ?? '',
-        warehouse?.amount ?? '',
-      ]),
-    );
+  const amounts = differences.flatMap(({ effect, business, warehouse }) => [
+    effect,
+    business?.amount,
+    warehouse?.amount,
+  ]);
+  const sum = 6 + widthFor(amounts);
   const sideTitles = ['Books', comparedSide(report)].flatMap((name) => [
     `${name} amount`,
     `${name} rows`,

@@ -1,13 +1,13 @@
 import type { Row } from 'write-excel-file/node';
-import { ratio } from '../../model/decimal.ts';
-import { amountIn, checksOf, type Report, type Verdict } from '../../model/report.ts';
+import { checksOf, type Report, type Verdict } from '../../model/report.ts';
 import { type Total, totalsOf } from '../../model/totals.ts';
+import { baseName, ratioToBooks, unitName } from '../base.ts';
 import { againstLimit, configuredStages, describeUncertainty, periodOf, QUALIFIERS, remarks } from '../phrases.ts';
 import { CHECK_TITLES, headline, lead, listNotices, STAGE_TITLES, SYSTEMS, VERDICT_WORDS } from '../wording.ts';
 import {
   amount,
   BOLD,
-  count,
+  countCell,
   heading,
   NOTICE,
   paragraph,
@@ -30,28 +30,16 @@ const TONES: Record<Verdict, Style> = {
 
 const TOP: Style = { alignVertical: 'top' };
 
-export function unitName({ unit, currency }: Pick<Total, 'unit' | 'currency'>): string {
-  return unit === 'rows' ? 'Rows' : (currency ?? 'Amount');
-}
-
-function totalRows(totals: Total[], { stages }: Report): Row[] {
+function totalRows(totals: Total[], report: Report): Row[] {
   if (totals.length === 0) return [];
-  const grossBase = stages.business?.grossAmounts?.length ? stages.business.grossAmounts : undefined;
-  const titles = [
-    '',
-    'Books',
-    'Dashboard',
-    'Net difference',
-    grossBase ? 'Of the gross books' : 'Of the books',
-    'Gross difference',
-  ];
+  const titles = ['', 'Books', 'Dashboard', 'Net difference', `Of ${baseName(report)}`, 'Gross difference'];
   const rows = totals.map((total) => [
     text(unitName(total), BOLD),
     amount(total.books),
     amount(total.dashboard),
     amount(total.net, BOLD),
-    ratioCell(ratio(total.net, grossBase ? amountIn(grossBase, total.currency) : total.books)),
-    total.gross === null ? text('not known', { ...SOFT, align: 'right' }) : amount(total.gross),
+    ratioCell(ratioToBooks(total.net, total, report)),
+    amount(total.gross),
   ]);
   return [[], title('Totals'), heading(titles, (column) => column > 0), ...rows];
 }
@@ -78,7 +66,7 @@ function stageRows(report: Report): Row[] {
     const format = stage.accuracy === 'exact' ? {} : { format: `"${QUALIFIERS[stage.accuracy]}"#,##0` };
     return [
       label,
-      count(stage.rows, format),
+      countCell(stage.rows, format),
       text(describeUncertainty(stage) ?? '', { ...SOFT, indent: 1, align: 'left' }),
     ];
   });
@@ -116,7 +104,7 @@ function signOff({ runId }: Report): Row[] {
 
 export function summarySheet(report: Report): Sheet {
   const totals = totalsOf(report) ?? [];
-  const width = widthFor(totals.flatMap(({ books, dashboard, net, gross }) => [books, dashboard, net, gross ?? '']));
+  const width = widthFor(totals.flatMap(({ books, dashboard, net, gross }) => [books, dashboard, net, gross]));
   const widths = [24, width, width, width, 18, width];
   const tone = TONES[report.verdict];
   const ground = { backgroundColor: tone.backgroundColor };

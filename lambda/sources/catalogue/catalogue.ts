@@ -23,7 +23,7 @@ export interface Engine {
   partitionColumns: string[];
 }
 
-export interface Listing {
+export interface TableListing {
   columns: ListedColumn[];
   /** The primary key comes first. */
   uniqueKeys: string[][];
@@ -35,7 +35,7 @@ export interface Listing {
 export interface Catalogue {
   /** The user, as a GRANT names it. */
   account(session: SqlSession): Promise<string>;
-  list(session: SqlSession, table: string): Promise<Listing>;
+  list(session: SqlSession, table: string): Promise<TableListing>;
   /** Whether the planner would read a whole table for this SELECT, where it can be asked. */
   scansWholeTable?(session: SqlSession, select: string): Promise<boolean>;
 }

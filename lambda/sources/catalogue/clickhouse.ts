@@ -1,7 +1,7 @@
 import { dialect, splitTableName, stringLiteral } from '../clickhouse/dialect.ts';
 import { findStorage } from '../clickhouse/system/storage.ts';
 import type { Row, SqlSession } from '../sql/session.ts';
-import type { Catalogue, Engine, ListedColumn, Listing } from './catalogue.ts';
+import type { Catalogue, Engine, ListedColumn, TableListing } from './catalogue.ts';
 
 const TEXT = /'(?:[^'\\]|\\.)*'/g;
 const NAME = /`((?:[^`\\]|\\.)+)`|\w+/g;
@@ -21,7 +21,7 @@ interface Described {
   columns: Row[];
 }
 
-async function readTable(session: SqlSession, name: string): Promise<Described> {
+async function readDefinition(session: SqlSession, name: string): Promise<Described> {
   const { database, table } = splitTableName(name);
   const [found] = await session.query(
     `SELECT engine, engine_full, create_table_query, partition_key, sorting_key, primary_key
@@ -44,7 +44,7 @@ function storageOf(
   table: string,
   { found, columns }: Described,
   cluster?: string,
-): Pick<Listing, 'engine' | 'indexes'> {
+): Pick<TableListing, 'engine' | 'indexes'> {
   if (!found?.engine?.endsWith('MergeTree')) return { indexes: undefined };
   const typeOf = (name: string): string | undefined =>
     columns.find((column) => column.name === name)?.type ?? undefined;
@@ -77,8 +77,8 @@ function toListed({ name, comment, default_expression }: Row): ListedColumn {
   };
 }
 
-async function list(session: SqlSession, table: string): Promise<Listing> {
-  const named = await readTable(session, table);
+async function list(session: SqlSession, table: string): Promise<TableListing> {
+  const named = await readDefinition(session, table);
   const listing = { columns: named.columns.map(toListed), uniqueKeys: [], indexes: undefined };
   if (!/^(Distributed|MaterializedView)$/.test(named.found?.engine ?? ''))
     return { ...listing, ...storageOf(table, named) };
@@ -86,7 +86,7 @@ async function list(session: SqlSession, table: string): Promise<Listing> {
   const [stored] = await findStorage(session, [table]).catch(() => []);
   if (!stored) return listing;
   const behind = [stored.database, stored.name].map(asNamePart).join('.');
-  return { ...listing, ...storageOf(behind, await readTable(session, behind), stored.cluster) };
+  return { ...listing, ...storageOf(behind, await readDefinition(session, behind), stored.cluster) };
 }
 
 async function account(session: SqlSession): Promise<string> {

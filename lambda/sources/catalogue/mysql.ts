@@ -1,7 +1,7 @@
 import mysql from 'mysql2/promise';
 import { nameParts } from '../sql/names.ts';
 import type { SqlSession } from '../sql/session.ts';
-import type { Catalogue, Listing } from './catalogue.ts';
+import type { Catalogue, TableListing } from './catalogue.ts';
 
 async function account(session: SqlSession): Promise<string> {
   const [row] = await session.query('SELECT CURRENT_USER() AS account');
@@ -9,7 +9,7 @@ async function account(session: SqlSession): Promise<string> {
   return `${mysql.escape(user)}@${mysql.escape(host)}`;
 }
 
-async function list(session: SqlSession, table: string): Promise<Listing> {
+async function list(session: SqlSession, table: string): Promise<TableListing> {
   const [name, database] = nameParts(table).reverse();
   const ofTable = `WHERE TABLE_SCHEMA = ${database ? mysql.escape(database) : 'DATABASE()'} AND TABLE_NAME = ${mysql.escape(name)}`;
   const columns = await session.query(

@@ -2,11 +2,11 @@
 import type { Source } from '../../config/sources.ts';
 import { quoteTable } from '../sql/names.ts';
 import type { Column, SqlSession } from '../sql/session.ts';
-import type { Catalogue, ListedColumn, Listing } from './catalogue.ts';
+import type { Catalogue, ListedColumn, TableListing } from './catalogue.ts';
 
 export type OutlinedColumn = ListedColumn & Column;
 
-export interface Outline extends Listing {
+export interface Outline extends TableListing {
   columns: OutlinedColumn[];
 }
 

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { quoteTable } from '../sql/names.ts';
 import type { SqlSession } from '../sql/session.ts';
-import type { Catalogue, Listing } from './catalogue.ts';
+import type { Catalogue, TableListing } from './catalogue.ts';
 
 async function account(session: SqlSession): Promise<string> {
   const [row] = await session.query('SELECT quote_ident(current_user) AS account');
@@ -14,7 +14,7 @@ const namesOf = (numbers: string, relation: string): string =>
   FROM unnest(${numbers}) WITH ORDINALITY AS part(number, place)
   LEFT JOIN pg_attribute ON attrelid = ${relation} AND attnum = number)`;
 
-async function list(session: SqlSession, table: string): Promise<Listing> {
+async function list(session: SqlSession, table: string): Promise<TableListing> {
   const relation = `${pg.escapeLiteral(quoteTable(table, session.dialect))}::regclass`;
   const columns = await session.query(
     `SELECT attname AS name, col_description(attrelid, attnum) AS comment FROM pg_attribute

@@ -13,8 +13,8 @@ import {
   NO_PROJECTIONS,
   overridesFor,
   READ_PROFILE,
-  refusal,
   type Settings,
+  unsafeProfile,
 } from './settings.ts';
 
 export interface ClickHouseLink {
@@ -38,7 +38,7 @@ async function readProfile(client: ClickHouseClient): Promise<{ settings: Settin
     if (!(error instanceof ClickHouseError && ['READONLY', 'SETTING_CONSTRAINT_VIOLATION'].includes(error.type ?? '')))
       throw error;
     const refused = Object.entries(GUARDS).filter(([name]) => new RegExp(`\\b${name}\\b`).test(error.message));
-    throw refused.length > 0 ? refusal(Object.fromEntries(refused), error) : error;
+    throw refused.length > 0 ? unsafeProfile(Object.fromEntries(refused), error) : error;
   }
 }
 

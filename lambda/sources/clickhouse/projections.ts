@@ -3,7 +3,7 @@
 import type { SqlSession } from '../sql/session.ts';
 import type { ClickHouseLink } from './connect.ts';
 import { splitTableName, stringLiteral } from './dialect.ts';
-import { NO_PROJECTIONS, refusal } from './settings.ts';
+import { NO_PROJECTIONS, unsafeProfile } from './settings.ts';
 
 /** True of every row. The planner takes no projection under a filter that holds arrayJoin, and still uses the indexes. */
 const OWN_ROWS = 'arrayJoin([1]) = 1';
@@ -47,7 +47,7 @@ export function guardProjections({ query, usesProjections }: ClickHouseLink): Pr
       const lines = await query(`EXPLAIN json = 1 ${sql}`);
       const plans: { Plan: PlanStep }[] = JSON.parse(lines.map(({ explain }) => explain).join('\n'));
       if (!plans.some(({ Plan }) => readsProjection(Plan))) return;
-      throw new Error('a projection would answer, and may hold deleted rows', { cause: refusal(NO_PROJECTIONS) });
+      throw new Error('a projection would answer, and may hold deleted rows', { cause: unsafeProfile(NO_PROJECTIONS) });
     },
   };
 }

@@ -125,7 +125,7 @@ const NAMES = [
 
 export const READ_PROFILE = `SELECT name, value, readonly AS locked FROM system.settings WHERE name IN ('${NAMES.join("', '")}')`;
 
-export function refusal(wanted: Settings, cause?: unknown): Error {
+export function unsafeProfile(wanted: Settings, cause?: unknown): Error {
   const list = Object.entries(wanted).map(([name, value]) => `${name} = '${value}'`);
   const problem = "the user's profile could silently change an answer, and the user may not override it";
   return new Error(`${problem}; set ${list.join(', ')} for this user, or allow the change with readonly = 2`, {
@@ -143,7 +143,7 @@ export function overridesFor(profile: InForce[]): Settings {
   const isLocked = ([name]: [string, string]): boolean => Boolean(inForce.get(name)?.locked);
 
   const needed = differing({ ...REQUIRED, ...required });
-  if (needed.some(isLocked)) throw refusal(Object.fromEntries(needed.filter(isLocked)));
+  if (needed.some(isLocked)) throw unsafeProfile(Object.fromEntries(needed.filter(isLocked)));
   const allowed = differing({ ...PREFERRED, ...preferred }).filter((setting) => !isLocked(setting));
   return { ...GUARDS, ...Object.fromEntries([...needed, ...allowed]) };
 }

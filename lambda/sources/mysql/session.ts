@@ -9,7 +9,7 @@ import {
   type Row,
   type SqlSession,
   type TimeSpelling,
-  WALL_CLOCK_FORMAT,
+  wallClockLiteral,
 } from '../sql/session.ts';
 import { connectMysql } from './connect.ts';
 import { streamMysql } from './stream.ts';
@@ -74,10 +74,7 @@ function parsedTime(expression: string, spelling: TimeSpelling): string {
 function mysqlDialect(sessionZone: string, sourceZone: string): Dialect {
   return {
     quote: (identifier) => mysql.escapeId(identifier, true),
-    timeLiteral: (kind, epochMs) => {
-      const zone = kind === 'instant' ? sessionZone : sourceZone;
-      return `TIMESTAMP '${DateTime.fromMillis(epochMs, { zone }).toFormat(WALL_CLOCK_FORMAT)}'`;
-    },
+    timeLiteral: (kind, epochMs) => wallClockLiteral(epochMs, kind === 'instant' ? sessionZone : sourceZone),
     dateLiteral: (date) => `DATE '${date}'`,
     summable,
     asText: (expression) => `CAST(${expression} AS CHAR)`,

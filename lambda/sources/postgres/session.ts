@@ -1,4 +1,3 @@
-import { DateTime } from 'luxon';
 import pg from 'pg';
 import type { DatabaseSource } from '../../config/sources.ts';
 import { isoInstant, type Window } from '../../model/window.ts';
@@ -9,7 +8,7 @@ import {
   type Row,
   type SqlSession,
   type TimeSpelling,
-  WALL_CLOCK_FORMAT,
+  wallClockLiteral,
 } from '../sql/session.ts';
 import { connectPostgres } from './connect.ts';
 import { streamPostgres } from './stream.ts';
@@ -56,9 +55,7 @@ function postgresDialect(zone: string): Dialect {
   return {
     quote: pg.escapeIdentifier,
     timeLiteral: (kind, epochMs) =>
-      kind === 'instant'
-        ? `TIMESTAMPTZ '${isoInstant(epochMs)}'`
-        : `TIMESTAMP '${DateTime.fromMillis(epochMs, { zone }).toFormat(WALL_CLOCK_FORMAT)}'`,
+      kind === 'instant' ? `TIMESTAMPTZ '${isoInstant(epochMs)}'` : wallClockLiteral(epochMs, zone),
     dateLiteral: (date) => `DATE '${date}'`,
     summable: (expression, { kind }) =>
       kind === 'float' ? `ROUND(${expression}::text::numeric, ${FLOAT_PLACES})` : `${expression}::numeric`,

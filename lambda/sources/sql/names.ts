@@ -1,7 +1,7 @@
 import type { TableStage } from '../../model/pipeline.ts';
 import type { Dialect } from './session.ts';
 
-const BARE_NAME = /^[\p{L}_][\p{L}\p{N}_$]*$/u;
+export const BARE_NAME: RegExp = /^[\p{L}_][\p{L}\p{N}_$]*$/u;
 const NAME_PART = /`((?:[^`]|``)+)`|"((?:[^"]|"")+)"|([^.]+)/g;
 
 /** Splits `database.table`; a part in backticks or double quotes may hold dots. */

@@ -1,3 +1,4 @@
+import { DateTime } from 'luxon';
 import type { KeyType, RowSink, TimeFormat } from '../../model/cells.ts';
 
 export type Row = Record<string, string | null>;
@@ -74,9 +75,10 @@ export interface SqlSession {
   close(): Promise<void>;
 }
 
-export const CONNECT_TIMEOUT_MS = 10_000;
-
 /** A float is rounded to this many places before it is summed, which removes its binary noise. */
 export const FLOAT_PLACES = 6;
 
-export const WALL_CLOCK_FORMAT = 'yyyy-MM-dd HH:mm:ss.SSS';
+/** What a clock in the zone shows, in standard SQL. */
+export function wallClockLiteral(epochMs: number, zone: string): string {
+  return `TIMESTAMP '${DateTime.fromMillis(epochMs, { zone }).toFormat('yyyy-MM-dd HH:mm:ss.SSS')}'`;
+}
