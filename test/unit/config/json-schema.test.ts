@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
-import { DESCRIPTIONS } from '../../../lambda/config/descriptions.ts';
-import { configJsonSchema } from '../../../lambda/config/json-schema.ts';
 import { parseConfig } from '../../../lambda/config/parse.ts';
+import { configJsonSchema } from '../../../local/json-schema/derive.ts';
+import { DESCRIPTIONS } from '../../../local/json-schema/descriptions.ts';
 import { parse, refusal, VALID, withKafka } from '../../support/config.ts';
 
 const schema = JSON.parse(readFileSync('tieout.schema.json', 'utf8'));

@@ -1,8 +1,8 @@
 // tieout.schema.json, for editors. It knows each key and the form of each value, but no rule that spans several keys.
 import * as z from 'zod';
+import { configSchema } from '../../lambda/config/schema.ts';
+import { FORMS } from '../../lambda/config/values.ts';
 import { DESCRIPTIONS } from './descriptions.ts';
-import { configSchema } from './schema.ts';
-import { FORMS } from './values.ts';
 
 type Json = z.core.JSONSchema.BaseSchema;
 
