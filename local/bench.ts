@@ -1,7 +1,8 @@
-// `npm run bench [TOPIC…]`: runs the benchmarks in bench/, and exits 1 when one misses its target.
+// `npm run bench [TOPIC…]`: runs the benchmarks in bench/, and exits 1 when one misses its target or cannot run.
 import { readdirSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { basename, join } from 'node:path';
+import { MissingPrerequisite } from './install/folder.ts';
 
 const topics = readdirSync(join(import.meta.dirname, 'bench'))
   .filter((file) => file.endsWith('.ts') && file !== 'measure.ts')
@@ -17,7 +18,13 @@ console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versi
 for (const topic of chosen) {
   console.log(`\n== ${topic}`);
   const { default: benchmark }: { default(): Promise<boolean> } = await import(`./bench/${topic}.ts`);
-  const met = await benchmark();
-  console.log(`The targets are ${met ? 'met' : 'missed'}.`);
-  if (!met) process.exitCode = 1;
+  try {
+    const met = await benchmark();
+    console.log(`The targets are ${met ? 'met' : 'missed'}.`);
+    if (!met) process.exitCode = 1;
+  } catch (error) {
+    if (!(error instanceof MissingPrerequisite)) throw error;
+    console.error(`It cannot run: ${error.message}`);
+    process.exitCode = 1;
+  }
 }

@@ -1,5 +1,5 @@
 // The benchmarks' day: the same millions of orders in MySQL and in ClickHouse, generated inside each server.
-import { rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { repositoryRoot } from '../install/folder.ts';
@@ -82,7 +82,7 @@ export function tieoutCommand(shop: Shop, books: string, warehouse: string, sett
       },
     },
   };
-  const file = join(shop.folder, `${warehouse}.yaml`);
+  const file = join(mkdtempSync(join(shop.folder, 'run-')), 'tieout.yaml');
   writeFileSync(file, stringify(config));
   return [join(repositoryRoot, 'dist/cli.js'), 'run', '--config', file, '--date', DAY, '--json', '--no-page'];
 }

@@ -15,15 +15,17 @@ import { type Finished, runProcess } from '../measure.ts';
 export interface Estate {
   folder: string;
   addPipeline(name: string, dates: string[], ordersADay: number): Promise<void>;
+  /** Writes the configuration, with more settings for its Kafka stages, and returns Node's arguments. */
+  commandFor(names: string[], date: string, kafka?: object): string[];
   /** Runs the command, with `nodeArgs` before it, and throws unless every report passes. */
   reconcile(names: string[], date: string, nodeArgs?: string[]): Promise<Finished>;
 }
 
 const COLUMNS = { time: 'at', key: 'id', amount: 'amount' };
 
-const pipelineOf = (name: string): object => ({
+const pipelineOf = (name: string, kafka: object): object => ({
   business: { source: 'shop', table: name, ...COLUMNS },
-  kafka: { source: 'bus', topics: name },
+  kafka: { source: 'bus', topics: name, ...kafka },
   partLog: { source: 'warehouse', tables: name },
   aggregate: { source: 'warehouse', table: name, ...COLUMNS },
 });
@@ -59,11 +61,15 @@ export async function withEstate<Result>(work: (estate: Estate) => Promise<Resul
     }
   }
 
-  async function reconcile(names: string[], date: string, nodeArgs: string[] = []): Promise<Finished> {
+  function commandFor(names: string[], date: string, kafkaSettings: object = {}): string[] {
     const config = join(folder, 'tieout.yaml');
-    const pipelines = Object.fromEntries(names.map((name) => [name, pipelineOf(name)]));
+    const pipelines = Object.fromEntries(names.map((name) => [name, pipelineOf(name, kafkaSettings)]));
     writeFileSync(config, JSON.stringify({ sources, pipelines }));
-    const command = [join(repositoryRoot, 'dist/cli.js'), 'run', '--config', config, '--date', date, '--json'];
+    return [join(repositoryRoot, 'dist/cli.js'), 'run', '--config', config, '--date', date, '--json'];
+  }
+
+  async function reconcile(names: string[], date: string, nodeArgs: string[] = []): Promise<Finished> {
+    const command = commandFor(names, date);
     const finished = await runProcess([...nodeArgs, ...command], { SOCKETS_FILE: join(folder, 'sockets') });
     const reports: Report[] = finished.stdout.split(/(?<=\n)/).map((line) => JSON.parse(line));
     const wrong = reports.find(({ verdict }) => verdict !== 'pass');
@@ -72,7 +78,7 @@ export async function withEstate<Result>(work: (estate: Estate) => Promise<Resul
   }
 
   try {
-    return await work({ folder, addPipeline, reconcile });
+    return await work({ folder, addPipeline, commandFor, reconcile });
   } finally {
     await Promise.all([mysql.end(), clickhouse.close()]);
     await Promise.all(servers.map(({ stop }) => stop()));
