@@ -99,11 +99,14 @@ export async function startClickHouse(options: ClickHouseOptions = {}): Promise<
         // Otherwise it would crash without a word.
         '--logger.console',
         '--log-level=fatal',
+        `--history_file=${join(dataFolder, 'history')}`,
         '--structure=x String',
         '--input-format=LineAsString',
         `--query=${statements.join('; ')}`,
       ],
     ],
+    // After a statement that fails, the engine waits at its prompt.
+    failureMark: 'Received exception',
     probe: async () => {
       const client = connectClickHouse(address);
       await client.command({ query: 'SYSTEM FLUSH LOGS' }).finally(() => client.close());

@@ -25,6 +25,8 @@ interface Launch<Address> {
   env?: NodeJS.ProcessEnv;
   user?: typeof postgresUser;
   stopSignal?: 'KILL' | 'QUIT';
+  /** Text in the log of a server that has failed to start, but does not end. */
+  failureMark?: string;
   /** Rejects until the server answers. */
   probe(): Promise<unknown>;
 }
@@ -103,9 +105,11 @@ export async function launch<Address>(server: Launch<Address>): Promise<Running<
       await Promise.race([server.probe(), ended.then(({ how }) => Promise.reject(new Error(how)))]);
       break;
     } catch (cause) {
-      if (!isRunning(child) || Date.now() > giveUpAt) {
+      const hasFailed = server.failureMark !== undefined && log.includes(server.failureMark);
+      if (!isRunning(child) || hasFailed || Date.now() > giveUpAt) {
         await stop();
-        const how = isStopping ? `gave no answer in ${START_LIMIT_MS / 1000} s` : (await ended).how;
+        const whyStopped = hasFailed ? 'logged a failure' : `gave no answer in ${START_LIMIT_MS / 1000} s`;
+        const how = isStopping ? whyStopped : (await ended).how;
         throw new Error(withLog(`${server.name} did not start: it ${how}`), { cause });
       }
       await sleep(150);

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { repositoryRoot } from '../../local/install/folder.ts';
 import { LOOPBACK, launch } from '../../local/servers/process.ts';
+import { listener } from '../support/listener.ts';
 import { ownServer } from '../support/logs.ts';
 import { scratchFolder, spawned } from '../support/world.ts';
 
@@ -83,4 +84,15 @@ test('ClickHouse outlives a connection whose thread throws', async () => {
   await once(socket.resume().end(Buffer.from([99])), 'close');
   // An engine that aborts first spends a while on its stack trace.
   await expect(run('SELECT sleep(3)', 'SELECT sleep(3)')).resolves.toBeUndefined();
+});
+
+test('a ClickHouse whose first statements fail is stopped, and says why', async () => {
+  await expect(ownServer({ extraStatements: ['SELECT no_such_column'] })).rejects.toThrow(
+    /ClickHouse did not start: it logged a failure.*UNKNOWN_IDENTIFIER/s,
+  );
+});
+
+test('a ClickHouse whose port is taken says so', async () => {
+  const tcpPort = Number((await listener()).address.split(':')[1]);
+  await expect(ownServer({ tcpPort })).rejects.toThrow(/ClickHouse did not start.*Address already in use/s);
 });
