@@ -6,7 +6,7 @@ import {
   type Comparison,
   currenciesOf,
   type Differences,
-  type TableEvidence,
+  type TableTotals,
 } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
 import { Account } from './account.ts';
@@ -29,8 +29,8 @@ export interface Compared {
 
 /** What is known of a comparison without its rows. */
 export interface Subject extends Pick<Comparison, 'against' | 'keyNames' | 'statements'> {
-  business: TableEvidence;
-  aggregate: TableEvidence;
+  business: TableTotals;
+  aggregate: TableTotals;
   hasAmount: boolean;
 }
 
@@ -38,14 +38,14 @@ export interface Rows {
   /** The business's, and the warehouse's. */
   intakes: [Intake, Intake];
   /** The totals of the stage that the warehouse's rows are from. */
-  warehouse: TableEvidence;
+  warehouse: TableTotals;
   currencies: (string | null)[];
   window: Window;
   margin: number;
   summing: boolean;
 }
 
-const placesOf = (stages: TableEvidence[]): number =>
+const placesOf = (stages: TableTotals[]): number =>
   stages.flatMap(({ amounts }) => amounts).reduce((most, { amount }) => Math.max(most, decimalPlaces(amount)), 0);
 
 function currenciesIn({ business, aggregate }: Subject, more: Iterable<string | null> = []): (string | null)[] {
@@ -54,7 +54,7 @@ function currenciesIn({ business, aggregate }: Subject, more: Iterable<string | 
 }
 
 /** A stage's total less the business's. */
-function gap({ business, hasAmount }: Subject, stage: TableEvidence, currency: string | null, places: number): bigint {
+function gap({ business, hasAmount }: Subject, stage: TableTotals, currency: string | null, places: number): bigint {
   if (!hasAmount) return BigInt(stage.rows - business.rows);
   return toUnits(amountIn(stage.amounts, currency), places) - toUnits(amountIn(business.amounts, currency), places);
 }

@@ -1,16 +1,8 @@
-import { counted } from '../model/figures.ts';
+import { counted, spellKey } from '../model/figures.ts';
 import type { Comparison, KeyFinding } from '../model/report.ts';
 import type { HeldKey, Holding } from './holdings.ts';
 
-const LONGEST_PART = 80;
 const PLACES = { business: 'the books', raw: 'the raw rows', aggregate: 'the dashboard' } as const;
-
-function spellKey(key: HeldKey['key']): string {
-  const cut = (part: string): string =>
-    part.length > LONGEST_PART ? `${part.slice(0, LONGEST_PART).toWellFormed()}…` : part;
-  const parts = key.map((part) => (part === null ? 'NULL' : JSON.stringify(cut(part))));
-  return parts.length === 1 ? parts.join() : `(${parts.join(', ')})`;
-}
 
 export function changedWhileRead(stage: KeyFinding['stage'], rows: number): KeyFinding {
   // With equal counts, only the two sides' difference is known to have moved.
@@ -23,7 +15,7 @@ export function changedWhileRead(stage: KeyFinding['stage'], rows: number): KeyF
 }
 
 /** Counts the rows that make a comparison less than certain, and keeps one example of each sort. */
-export class Findings {
+export class KeyFindings {
   private readonly found = new Map<string, Omit<KeyFinding, 'summary'> & { example: string }>();
   private readonly against: Comparison['against'];
   private readonly timeOf: (holding: Holding) => string;

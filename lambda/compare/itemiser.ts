@@ -5,7 +5,7 @@ import type { Window } from '../model/window.ts';
 import { Account } from './account.ts';
 import { toDecimal } from './amounts.ts';
 import { classify, copiesOf, type Effect, type Rules } from './classify.ts';
-import { Findings } from './findings.ts';
+import { KeyFindings } from './findings.ts';
 import type { HeldKey, Holding } from './holdings.ts';
 import { Listing, MOST_LISTED_KEYS } from './listing.ts';
 
@@ -40,7 +40,7 @@ function pairDimensions(business: string[], warehouse: string[]): Dimension[] {
 /** Classifies the keys that the join hands over, and adds them up. */
 export class Itemiser {
   readonly dimensions: Dimension[];
-  readonly findings: Findings;
+  readonly findings: KeyFindings;
   readonly listing: Listing = new Listing();
   readonly accounts = new Map<string | null, Account>();
   readonly multiples = new Map<number, number>();
@@ -55,7 +55,7 @@ export class Itemiser {
     const { against, layouts, window, margin, summing } = settings;
     this.settings = settings;
     this.dimensions = pairDimensions(layouts[0].dimensions, layouts[1].dimensions);
-    this.findings = new Findings(against, (holding) => this.timeOf(holding));
+    this.findings = new KeyFindings(against, (holding) => this.timeOf(holding));
     this.hourOf = layouts.some(({ time }) => time.isDate) ? undefined : hourReader(window.timezone);
     // A date may mean any hour of its day, so the margin is measured on the row that has a time.
     const straddle = (inside: Holding, outside: Holding): boolean => {

@@ -48,7 +48,7 @@ function select(written: WrittenConfig, only: string | undefined): Config {
   // The rules have established that every table stage is complete.
   const pipelines = Object.entries(written.pipelines)
     .filter(([name]) => only === undefined || name === only)
-    .map(([name, pipeline]) => ({ name, ...withInheritance(pipeline) }) as Pipeline);
+    .map(([name, pipeline]) => ({ name, ...withInheritance(pipeline), rawIsInherited: !pipeline.raw }) as Pipeline);
   const used = pipelines.flatMap(sourceNamesOf);
   const sources = Object.fromEntries(Object.entries(written.sources).filter(([name]) => used.includes(name)));
   return { ...written, sources, pipelines };

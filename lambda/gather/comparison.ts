@@ -3,8 +3,9 @@ import { type Compared, compareRows, type Subject, unfinished } from '../compare
 import { Currencies } from '../compare/currencies.ts';
 import { Intake } from '../compare/intake.ts';
 import { describeError } from '../model/errors.ts';
+import type { Evidence } from '../model/evidence.ts';
 import type { TableRole } from '../model/pipeline.ts';
-import type { Comparison, Stages } from '../model/report.ts';
+import type { Comparison } from '../model/report.ts';
 import type { RowStream } from '../sources/sql/row-stream.ts';
 import type { Reading } from './reading.ts';
 
@@ -79,7 +80,7 @@ export class RunningComparison {
   }
 
   /** Settles by the deadline, and never rejects. */
-  async finish(totals: Pick<Stages, TableRole>): Promise<Compared> {
+  async finish(totals: Pick<Evidence['stages'], TableRole>): Promise<Compared> {
     const { business, aggregate, [this.against]: warehouse } = totals;
     const { pipeline, window } = this.reading;
     if (!business || !aggregate) {

@@ -1,50 +1,116 @@
-import { type Investigation, STAGE_NAMES, type StageName, type Stages } from '../model/report.ts';
-import { withErasures } from './erasures.ts';
+// Reads each stage once, and then whatever else the verdict asks for.
+import type { Compared } from '../compare/bridge.ts';
+import type { Evidence, KafkaEvidence } from '../model/evidence.ts';
+import type { Flow } from '../model/flow.ts';
+import type { FetchedNeed } from '../model/needs.ts';
+import { type Differences, STAGE_NAMES } from '../model/report.ts';
+import { isoInstant } from '../model/window.ts';
+import { decide } from '../verdict/decide.ts';
+import { needsOf } from '../verdict/needs.ts';
+import { gatherEarlier } from './earlier.ts';
 import { gatherInserts } from './inserts.ts';
-import { investigate } from './investigate.ts';
-import { firstLook, kafkaReading, settleKafka } from './kafka.ts';
-import { withLag } from './kafka-lag.ts';
-import { lookUpMissing } from './kafka-lookup.ts';
+import { closerLook, firstLook, type KafkaReading, kafkaReading } from './kafka.ts';
+import { searchForMissing } from './kafka-lookup.ts';
+import { gatherMerges } from './merges.ts';
+import { gatherPressure } from './pressure.ts';
 import type { Reading } from './reading.ts';
-import { withdrawUnsafeRepair } from './repair.ts';
-import { gatherSignals } from './signals.ts';
-import { type Compared, gatherTables } from './tables.ts';
+import { gatherDaysBeside, gatherLag } from './stall.ts';
+import { gatherTables } from './tables.ts';
 
-export interface Gathered {
-  stages: Stages;
+interface Gathering {
+  reading: Reading;
+  inKafka: KafkaReading | undefined;
+  evidence: Evidence;
   compared: Compared;
-  investigation: Investigation;
+  fetched: Set<FetchedNeed>;
 }
 
-/** Reads what decides the verdict first, and what explains it after, so that a deadline cuts off the explanation. */
-export async function gather(reading: Reading): Promise<Gathered> {
-  const { pipeline, onStage } = reading;
-  const inKafka = pipeline.kafka && kafkaReading(reading, pipeline.kafka);
-  async function announced<Name extends StageName>(
-    name: Name,
-    read: Promise<Stages[Name]> | undefined,
-  ): Promise<Stages[Name]> {
-    const evidence = await read;
-    if (pipeline[name]) onStage(name, evidence);
-    return evidence;
-  }
+type Fetch = (gathering: Gathering, flow: Flow) => Promise<Partial<Evidence>> | undefined;
 
-  const tables = gatherTables(reading);
-  const partLog = announced('partLog', gatherInserts(reading));
-  const raw = tables.raw.then((totals) => totals && withErasures(reading, totals));
-  // ClickHouse is done while the business database, which is slower, still works.
-  const signals = Promise.all([partLog, raw]).then(() => gatherSignals(reading));
-  const others = async (): Promise<Stages> => ({ ...(await tables.totals), partLog: await partLog, raw: await raw });
-  const settled = async (): Promise<Stages['kafka']> => {
-    const first = inKafka && (await firstLook(inKafka));
-    return first && withLag(inKafka, await settleKafka(inKafka, first, await others()), await partLog);
+const fromKafka =
+  (fetch: (reading: KafkaReading, kafka: KafkaEvidence, gathering: Gathering) => Promise<Partial<Evidence>>): Fetch =>
+  (gathering) => {
+    const [{ inKafka }, { kafka }] = [gathering, gathering.evidence.stages];
+    return inKafka && kafka && fetch(inKafka, kafka, gathering);
   };
-  const [kafka, rest] = await Promise.all([announced('kafka', settled()), others()]);
-  const read: Stages = { ...rest, kafka };
-  const stages: Stages = Object.fromEntries(STAGE_NAMES.flatMap((name) => (read[name] ? [[name, read[name]]] : [])));
 
-  const [found, compared] = await Promise.all([investigate(reading, stages, signals), tables.compared]);
-  const investigation = withdrawUnsafeRepair(found, pipeline, stages, compared.comparison);
-  const lookup = inKafka && kafka && (await lookUpMissing(inKafka, kafka, compared));
-  return { stages: lookup ? { ...stages, kafka: { ...kafka, lookup } } : stages, compared, investigation };
+const look = (method: 'sample' | 'scan'): Fetch =>
+  fromKafka(async (reading, kafka, { evidence }) => ({
+    stages: { ...evidence.stages, kafka: await closerLook(reading, kafka, method) },
+  }));
+
+// Most nights need none of it, so it is loaded on demand.
+const investigation = (): Promise<typeof import('./investigate.ts')> => import('./investigate.ts');
+
+const FETCHES: Record<FetchedNeed, Fetch> = {
+  'kafka-repeats': look('scan'),
+  'kafka-sample': look('sample'),
+  'kafka-scan': (gathering, flow) =>
+    gathering.fetched.has('kafka-repeats') ? undefined : look('scan')(gathering, flow),
+  'sink-lag': fromKafka(gatherLag),
+  'days-beside': fromKafka(async (reading, kafka, { evidence }) => ({
+    daysBeside: await gatherDaysBeside(reading, evidence, kafka),
+  })),
+  'earlier-reports': async ({ reading }) => ({ earlier: await gatherEarlier(reading) }),
+  'summing-engines': async ({ reading }) => (await investigation()).gatherSumming(reading),
+  'repeat-times': async ({ reading }) => (await investigation()).gatherRepeatTimes(reading),
+  'repair-plan': async ({ reading, evidence }, flow) => (await investigation()).gatherRepair(reading, evidence, flow),
+  'key-lookup': fromKafka(async (reading, _, { evidence, compared }) => ({
+    search: await searchForMissing(reading, evidence, compared),
+  })),
+};
+
+/** Judges, fetches what that asks for, and judges again. What decides comes first, so a deadline costs only the explanation. */
+async function settle(gathering: Gathering): Promise<void> {
+  const { evidence, fetched } = gathering;
+  for (;;) {
+    const findings = decide(evidence);
+    const need = needsOf(evidence, findings).find((one) => !fetched.has(one));
+    if (!need) return;
+    fetched.add(need);
+    Object.assign(evidence, await FETCHES[need](gathering, findings.flow));
+  }
+}
+
+export async function gather(reading: Reading): Promise<{ evidence: Evidence; differences: Differences }> {
+  const { pipeline, window, errors, uninvestigated, onStage } = reading;
+  const inKafka = pipeline.kafka && kafkaReading(reading, pipeline.kafka);
+  const tables = gatherTables(reading);
+  const inserts = gatherInserts(reading);
+  const merging = tables.raw.then((raw) => gatherMerges(reading, raw));
+  // ClickHouse is done while the business database, which is slower, still works.
+  const pressure = Promise.all([inserts, merging]).then(() => gatherPressure(reading));
+  const [totals, kafka, partLog, merges] = await Promise.all([
+    tables.totals,
+    inKafka && firstLook(inKafka),
+    inserts,
+    merging,
+  ]);
+  if (pipeline.partLog) onStage('partLog', partLog);
+  errors.sort((a, b) => STAGE_NAMES.indexOf(a.stage) - STAGE_NAMES.indexOf(b.stage));
+
+  const evidence: Evidence = {
+    pipeline,
+    window: { from: isoInstant(window.from), to: isoInstant(window.to) },
+    stages: { ...totals, kafka, partLog },
+    errors,
+    merges,
+    bridge: [],
+    uninvestigated,
+  };
+  const gathering: Gathering = {
+    reading,
+    inKafka,
+    evidence,
+    compared: { bridge: [], differences: [] },
+    fetched: new Set(),
+  };
+  // The keys are still being compared meanwhile.
+  await settle(gathering);
+  if (inKafka) onStage('kafka', evidence.stages.kafka);
+  [gathering.compared, evidence.pressure] = await Promise.all([tables.compared, pressure]);
+  const { bridge, comparison, differences } = gathering.compared;
+  Object.assign(evidence, { bridge, comparison });
+  await settle(gathering);
+  return { evidence, differences };
 }

@@ -1,5 +1,5 @@
 import type { ClickHouseSource } from '../config/sources.ts';
-import type { PartLogEvidence } from '../model/report.ts';
+import type { PartLogEvidence } from '../model/evidence.ts';
 import { withSession } from '../sources/connect.ts';
 import { type Reading, readStage } from './reading.ts';
 

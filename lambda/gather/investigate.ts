@@ -1,69 +1,82 @@
-import Big from 'big.js';
-import { amountIn, currenciesOf, type Investigation, type Stages, type Summing } from '../model/report.ts';
+// Evidence that only explains a verdict. What cannot be read is noted, and is never an error.
+import { DateTime } from 'luxon';
+import type { ClickHouseSource } from '../config/sources.ts';
+import { isPoint } from '../model/count.ts';
+import type { Evidence } from '../model/evidence.ts';
+import type { Flow } from '../model/flow.ts';
+import type { TableStage } from '../model/pipeline.ts';
+import type { Reason } from '../model/reasons.ts';
+import { planCopies } from '../sources/clickhouse/investigation/copies.ts';
+import { readDeduplication } from '../sources/clickhouse/investigation/deduplication.ts';
+import { summingEngineOf } from '../sources/clickhouse/investigation/engines.ts';
+import { timeRepeats } from '../sources/clickhouse/investigation/forensics.ts';
+import { planRepair } from '../sources/clickhouse/investigation/repair.ts';
 import { withSession } from '../sources/connect.ts';
-import type { Inquire } from './inquire.ts';
+import type { SqlSession } from '../sources/sql/session.ts';
+import { redeliveredGaps } from '../verdict/measure/redelivery.ts';
 import { attempt, type Reading } from './reading.ts';
 
-const hasRepeats = ({ raw }: Stages): boolean =>
-  Boolean(raw?.repeatedRows || (raw?.erased?.meaning === 'repeats' && raw.erased.rows));
-
-/** Totals that agree can still hide a doubled payment behind a doubled refund, once merges have erased the rows. */
-function mayBeAmplified({ pipeline }: Reading, stages: Stages): boolean {
-  const { business, raw, aggregate } = stages;
-  if (!raw || !aggregate) return false;
-  const { erased } = raw;
-  const mayHideRepeats =
-    !pipeline.raw?.version && (erased?.meaning === 'unknown' || Boolean(erased?.rows || erased?.zeroOrRepeatedRows));
-  const differs = (currency: string | null): boolean =>
-    !Big(amountIn(business?.amounts, currency)).eq(amountIn(aggregate.amounts, currency));
-  return (
-    hasRepeats(stages) ||
-    mayHideRepeats ||
-    (business !== undefined && currenciesOf([business, aggregate]).some(differs))
+async function inquire<Result>(
+  reading: Reading,
+  subject: Reason<'uninvestigated'>['subject'],
+  read: (session: SqlSession, stage: TableStage) => Promise<Result>,
+): Promise<Result | undefined> {
+  const stage = reading.pipeline[subject === 'aggregate' ? subject : 'raw'] as TableStage;
+  const { evidence, failure } = await attempt(reading, stage.source, (source) =>
+    withSession(source, reading.window, reading.deadline, (session) => read(session, stage)),
   );
+  if (failure !== undefined) reading.uninvestigated.push({ code: 'uninvestigated', subject, failure });
+  return evidence;
 }
 
-async function readSumming({ pipeline }: Reading, inquire: Inquire): Promise<Summing | undefined> {
-  const { summingEngineOf } = await import('../sources/clickhouse/investigation/engines.ts');
-  const [raw, aggregate] = await Promise.all(
-    (['raw', 'aggregate'] as const).map((role) => {
-      const stage = pipeline[role];
-      return (
-        stage &&
-        inquire(stage.source, `The ${role} stage's engine could not be read`, (session) =>
-          summingEngineOf(session, stage),
-        )
-      );
+export async function gatherSumming(reading: Reading): Promise<Pick<Evidence, 'summing'>> {
+  const [raw = null, aggregate = null] = await Promise.all([
+    inquire(reading, 'raw', summingEngineOf),
+    inquire(reading, 'aggregate', summingEngineOf),
+  ]);
+  return raw || aggregate ? { summing: { raw, aggregate } } : {};
+}
+
+/** When the repeats were written and, if that looks like a redelivery, why ClickHouse took them. */
+export async function gatherRepeatTimes(reading: Reading): Promise<Pick<Evidence, 'forensics' | 'deduplication'>> {
+  const {
+    pipeline: { sink, raw },
+    window,
+    sources,
+  } = reading;
+  const firstHour = DateTime.fromMillis(window.from, { zone: window.timezone }).startOf('hour').toMillis();
+  const timed = await inquire(reading, 'times', async (session, stage) =>
+    timeRepeats(session, await planCopies(session, stage, window), sink.timeout, firstHour % 3_600_000),
+  );
+  if (!timed) return {};
+  const { forensics } = timed;
+  const redelivered = redeliveredGaps(forensics, sink).map(({ value }) => value);
+  const spans = timed.spans.filter(({ seconds }) => redelivered.includes(seconds));
+  if (spans.length === 0 || !raw?.table) return { forensics };
+  const request = { table: raw.table, cluster: (sources[raw.source] as ClickHouseSource).cluster, window, spans };
+  return {
+    forensics,
+    deduplication: await inquire(reading, 'window', (session) => readDeduplication(session, request)),
+  };
+}
+
+export async function gatherRepair(
+  reading: Reading,
+  { stages }: Evidence,
+  { repeats, erased }: Flow,
+): Promise<Pick<Evidence, 'repair'>> {
+  const { window } = reading;
+  const repeatedRows = stages.raw?.repeatedRows ?? 0;
+  const showsEveryRepeat =
+    erased?.meaning === 'repeats' && repeats?.value === repeatedRows && isPoint(repeats.possible);
+  const repair = await inquire(reading, 'repair', async (session, stage) =>
+    planRepair(session, {
+      stage,
+      repeatedRows,
+      showsEveryRepeat,
+      copies: await planCopies(session, stage, window),
+      window,
     }),
   );
-  return raw || aggregate ? { raw: raw ?? null, aggregate: aggregate ?? null } : undefined;
-}
-
-/** Supporting evidence from the warehouse. What cannot be read is left out or marked, and is never an error. */
-export async function investigate(
-  reading: Reading,
-  stages: Stages,
-  warnings: Promise<Investigation['signals']>,
-): Promise<Investigation> {
-  const notInvestigated: string[] = [];
-  const inquire: Inquire = async (name, otherwise, read) => {
-    const { evidence, failure } = await attempt(reading, name, (source) =>
-      withSession(source, reading.window, reading.deadline, read),
-    );
-    if (failure !== undefined) notInvestigated.push(`${otherwise}: ${failure.replace(/\.$/, '')}.`);
-    return evidence;
-  };
-  const [signals, summing, ofRepeats] = await Promise.all([
-    warnings,
-    mayBeAmplified(reading, stages) ? readSumming(reading, inquire) : undefined,
-    hasRepeats(stages)
-      ? import('./repeats.ts').then(({ investigateRepeats }) => investigateRepeats(reading, stages, inquire))
-      : undefined,
-  ]);
-  return {
-    ...ofRepeats,
-    ...(summing && { summing }),
-    ...(signals && { signals }),
-    ...(notInvestigated.length > 0 && { notInvestigated: notInvestigated.sort() }),
-  };
+  return { repair };
 }

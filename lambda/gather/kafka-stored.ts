@@ -1,15 +1,15 @@
 // What earlier reports add to a count of Kafka's rows.
-import type { KafkaStage } from '../model/pipeline.ts';
-import type { KafkaEvidence, PartitionOffsets } from '../model/report.ts';
 
-const RECALLED = "Retention has since deleted some of the window's messages, so an earlier run's count is used.";
+import type { KafkaEvidence } from '../model/evidence.ts';
+import type { KafkaStage } from '../model/pipeline.ts';
+import type { KafkaFigures, KafkaTotals, PartitionOffsets } from '../model/report.ts';
 
 const placeOf = ({ topic, partition }: PartitionOffsets): string => `${topic}/${partition}`;
-const spansOf = ({ offsets }: KafkaEvidence): string =>
+const spansOf = ({ offsets }: KafkaTotals): string =>
   offsets.flatMap((at) => (at.start === at.end ? [] : [placeOf(at), at.start, at.end])).join();
 
 /** Whether the first of these counts that can tell found each offset to be a message. */
-export function foundPlain(...counts: (KafkaEvidence | undefined)[]): boolean {
+export function foundPlain(...counts: (KafkaTotals | undefined)[]): boolean {
   const count = counts.find((some) => some && some.method !== 'offsets' && some.rows > 0);
   if (!count) return false;
   const isCounted = count.accuracy === 'exact' || count.accuracy === 'atLeast';
@@ -19,7 +19,7 @@ export function foundPlain(...counts: (KafkaEvidence | undefined)[]): boolean {
 /** The day's own earlier count, where it covers the same offsets and retention has since made this one worse. */
 export function orEarlierCount(
   live: KafkaEvidence,
-  own: KafkaEvidence | undefined,
+  own: KafkaFigures | undefined,
   { rowsPerMessage }: KafkaStage,
 ): KafkaEvidence {
   if (live.accuracy === 'exact' || (own?.accuracy !== 'exact' && own?.accuracy !== 'estimate')) return live;
@@ -28,14 +28,14 @@ export function orEarlierCount(
   const countedAlike = rowsPerMessage === 'lines' ? own.rows !== own.messages : rowsEach === rowsPerMessage;
   if (!hasLost || !countedAlike || spansOf(live) !== spansOf(own)) return live;
   const { lag: _lag, lagUnknown: _lagUnknown, late: _late, lookup: _lookup, ...count } = own;
-  return { ...count, notes: [...new Set([...own.notes, RECALLED])] };
+  return { ...count, notes: [{ code: 'earlier-count', notes: own.notes }] };
 }
 
 /** A producer that catches up writes rows dated yesterday after yesterday's run, and the sink inserts them today. */
 export function withBackdatedRows(
   live: KafkaEvidence,
-  previous: KafkaEvidence | undefined,
-  own: KafkaEvidence | undefined,
+  previous: KafkaTotals | undefined,
+  own: KafkaTotals | undefined,
 ): KafkaEvidence {
   // Rows behind an open transaction are a stall, which the ledger of late rows accounts for.
   const ends = previous?.heldBack ? [] : (previous?.offsets.filter(({ endKnown }) => endKnown) ?? []);

@@ -1,13 +1,11 @@
-// Cheap counts come first. Each closer look is taken only when the ones before it leave the verdict open.
-
+// Counts the window's rows in Kafka, as closely as it is asked to.
 import type { KafkaSource, Source } from '../config/sources.ts';
+import type { KafkaEvidence } from '../model/evidence.ts';
 import type { KafkaStage } from '../model/pipeline.ts';
-import { judgesRawRows } from '../model/pipeline.ts';
-import type { KafkaEvidence, Stages } from '../model/report.ts';
+import type { KafkaFigures } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
 import type { CountRequest } from '../sources/kafka/count.ts';
-import { checkIngestion } from '../verdict/checks/ingestion.ts';
-import { dayBeside, storedReportOf, storedWeekBefore } from './days-beside.ts';
+import { dayBeside, ifRead, storedReportOf, storedWeekBefore } from './earlier.ts';
 import { foundPlain, orEarlierCount, withBackdatedRows } from './kafka-stored.ts';
 import { attempt, type Reading, readStage } from './reading.ts';
 
@@ -31,11 +29,12 @@ async function count(
   source: Source,
 ): Promise<KafkaEvidence | undefined> {
   const { pipeline, window, stage, budget, consumedOnly, unstored, deadline } = reading;
-  const storedOf = async (day: Window): Promise<KafkaEvidence | undefined> =>
-    day.to === unstored?.window.to ? unstored.kafka : (await storedReportOf(reading, day))?.stages.kafka;
+  const storedOf = async (day: Window): Promise<KafkaFigures | undefined> =>
+    ifRead(await storedReportOf(reading, day))?.stages.kafka;
+  const dayBefore = dayBeside(window, -1);
   const [{ countRows }, previous, own] = await Promise.all([
     import('../sources/kafka/count.ts'),
-    storedOf(dayBeside(window, -1)),
+    dayBefore.to === unstored?.window.to ? unstored.kafka : storedOf(dayBefore),
     storedOf(window),
   ]);
   const { raw, business } = pipeline;
@@ -43,7 +42,7 @@ async function count(
   const keysAreRewritten = Boolean(raw?.version ?? business?.version ?? raw?.where ?? raw?.query);
   const stored = { previous: previous?.offsets ?? [], own: own?.offsets ?? [] };
   const week = previous?.rows === 0 ? await storedWeekBefore(reading) : [];
-  const wasPlain = foundPlain(own, previous, ...week.map(({ stages }) => stages.kafka));
+  const wasPlain = foundPlain(own, previous, ...week.map((day) => ifRead(day)?.stages.kafka));
   const request = { stage, window, stored, wasPlain, method, budget, keysAreRewritten, consumedOnly };
   const live = await countRows(source as KafkaSource, request, deadline);
   return live && withBackdatedRows(orEarlierCount(live, own, stage), previous, own);
@@ -67,33 +66,5 @@ export async function closerLook(
     ? await attempt(reading, reading.stage.source, (source) => count(reading, method, source))
     : undefined;
   if (result?.evidence) return { ...result.evidence, approximateBytes };
-  const reason = result?.failure ?? 'it does not fit kafka.budget; raise that, or set countFrom: scan';
-  return { ...earlier, notes: [...earlier.notes, `A ${method} of the window was not read: ${reason}.`] };
-}
-
-function leavesIngestionOpen({ pipeline }: Reading, stages: Stages): boolean {
-  const { verdict, undecided } = checkIngestion(stages, [], pipeline);
-  // A closer look at Kafka cannot make up for what part_log lacks.
-  const doubtIsKafkas = stages.partLog?.accuracy === 'exact' || stages.kafka?.accuracy !== 'exact';
-  return verdict === 'fail' || verdict === 'error' || (undecided === true && doubtIsKafkas);
-}
-
-/** Raw rows that show every repeat, and show none, leave nothing to find in Kafka. */
-function leavesRepeatsOpen({ pipeline }: Reading, { raw, business }: Stages): boolean {
-  if (!pipeline.kafka?.key) return false;
-  if (!raw || !judgesRawRows(pipeline)) return true;
-  const surplus = raw.repeatedRows ?? raw.rows - (business?.rows ?? 0);
-  return surplus > 0 || (raw.erased !== undefined && (raw.erased.rows > 0 || raw.erased.meaning === 'unknown'));
-}
-
-export async function settleKafka(reading: KafkaReading, first: KafkaEvidence, stages: Stages): Promise<KafkaEvidence> {
-  const isOpen = (kafka: KafkaEvidence): boolean =>
-    stages.partLog !== undefined && leavesIngestionOpen(reading, { ...stages, kafka });
-  let kafka = first;
-  if (leavesRepeatsOpen(reading, stages)) {
-    kafka = await closerLook(reading, kafka, 'scan');
-    if (kafka.method === 'scan') return kafka;
-  }
-  if (kafka.accuracy !== 'exact' || isOpen(kafka)) kafka = await closerLook(reading, kafka, 'sample');
-  return isOpen(kafka) && !leavesRepeatsOpen(reading, stages) ? closerLook(reading, kafka, 'scan') : kafka;
+  return { ...earlier, notes: [...earlier.notes, { code: 'look-not-taken', method, failure: result?.failure }] };
 }

@@ -2,7 +2,8 @@ import type { Source } from '../config/sources.ts';
 import { describeError, isUnreachable, UnreachableError } from '../model/errors.ts';
 import type { Evidence } from '../model/evidence.ts';
 import type { Pipeline } from '../model/pipeline.ts';
-import type { Report, StageError, StageName, Stages } from '../model/report.ts';
+import type { Reason } from '../model/reasons.ts';
+import type { Report, StageError, StageName } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
 import type { Credentials } from '../sources/credentials.ts';
 import { withRetries } from '../sources/retries.ts';
@@ -13,9 +14,9 @@ export interface GatherContext {
   credentials: Credentials;
   /** Aborts when reading must stop, so that there is time left to store and page. */
   deadline: AbortSignal;
-  onStage(stage: StageName, evidence: Stages[StageName]): void;
+  onStage(stage: StageName, evidence: { rows: number } | undefined): void;
   onEvidence?(evidence: Evidence): void;
-  /** The pipeline's latest stored report of a day; undefined when there is none, or it cannot be read. */
+  /** The pipeline's latest stored report of a day; undefined when there is none. It rejects when it cannot be read. */
   storedReport(date: string): Promise<Report | undefined>;
 }
 
@@ -24,6 +25,7 @@ export interface Reading extends GatherContext {
   pipeline: Pipeline;
   window: Window;
   errors: StageError[];
+  uninvestigated: Reason<'uninvestigated'>[];
 }
 
 export type Attempt<Answer> =
@@ -64,7 +66,14 @@ export async function readStage<Answer>(
   read: (source: Source) => Promise<Answer>,
 ): Promise<Answer | undefined> {
   const { evidence, failure, unreachable } = await attempt(reading, name, read);
-  if (failure !== undefined)
-    reading.errors.push({ stage, source: name, message: failure, ...(unreachable && { unreachable }) });
-  return evidence;
+  if (failure === undefined) return evidence;
+  const outOfTime = reading.deadline.aborted;
+  reading.errors.push({
+    stage,
+    source: name,
+    message: failure,
+    ...(unreachable && { unreachable }),
+    ...(outOfTime && { outOfTime }),
+  });
+  return undefined;
 }

@@ -14,6 +14,11 @@ export class PassingError extends Error {
   readonly retriable = true;
 }
 
+export class OutOfTimeError extends Error {
+  override name = 'OutOfTimeError';
+  override message = 'the run reached its time limit before this stage was read';
+}
+
 type Clue = Error & { code?: unknown; retriable?: unknown };
 
 const NO_ROUTE = /^(ECONNREFUSED|EHOSTUNREACH|EHOSTDOWN|ENETUNREACH|ENETDOWN|EAI_AGAIN|ENOTFOUND)$/;

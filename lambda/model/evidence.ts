@@ -1,14 +1,172 @@
+// What the servers and the store said of one day, with no opinion in it.
 import type { Pipeline } from './pipeline.ts';
-import type { Bridge, Comparison, Investigation, Report, StageError, Stages } from './report.ts';
+import type { Reason } from './reasons.ts';
+import type {
+  Amount,
+  Bridge,
+  CheckName,
+  Comparison,
+  Deduplication,
+  Forensics,
+  KafkaTotals,
+  Lag,
+  LoggedDay,
+  PartLogTotals,
+  SignalId,
+  StageError,
+  Summing,
+  TableTotals,
+  Verdict,
+} from './report.ts';
+
+export interface TableEvidence extends TableTotals {
+  notes: Reason[];
+  /** Of the MergeTree table that stores the rows, where that is known. */
+  engine?: string;
+  /** Of an aggregate without rows: whether its engine or its query adds rows up, and so may drop a sum of zero. */
+  sumsRows?: boolean;
+  /** The raw rows come through FINAL, DISTINCT or the like. */
+  removesRepeats?: boolean;
+  /** What FINAL alone shows, where that is more than each key's newest version. */
+  byFinalAlone?: { rows: number; amounts: Amount[] };
+  /** In a Collapsing table: a key's state rows, beyond the first, that no cancel row takes back. */
+  uncancelledRows?: number;
+}
+
+export interface KafkaEvidence extends KafkaTotals {
+  notes: Reason[];
+}
+
+export interface PartLogEvidence extends PartLogTotals {
+  notes: Reason[];
+}
+
+/** What a merging engine did to the parts that hold the window's raw rows. */
+export interface Merges {
+  design: { takesDeletes: boolean; expires: boolean; keepsKeysApart: boolean; sortingKey: string[] };
+  /** The window's rows in those parts, and those of them that the stage's `where` lets through. */
+  rows: number;
+  matchingRows: number;
+  erasedRows: number;
+  /** Rows that another replica inserted, whose own logs were not read. */
+  fetchedRows: number;
+  /** Whether a mutation deleted rows; null when query_log does not tell. */
+  tookDeletes: boolean | null;
+  /** Absent without query_log. */
+  sends?: Sends;
+  /** Present when the partitions also hold rows of other days. The figures are read once merges have erased any. */
+  otherDays?: {
+    /** The rows of each new part beyond all the other days' keys, which can only be this day's. */
+    ownRowsInserted?: number;
+    /** The rows inserted since the window began, less those present that are dated since. */
+    unaccountedRows?: number;
+  };
+}
+
+export interface Sends {
+  /** Rows that collapsed in inserts whose parts all count. */
+  collapsed: number;
+  /** Rows that collapsed in inserts of which only some parts count. */
+  straddling: number;
+  /** Rows of parts whose insert the logs do not show, so that more may have been sent. */
+  unseen: number;
+}
+
+export type MergeEvidence = { statements: string[] } & (Merges | { unknown: Reason });
+
+/** What a verdict takes from a stored report. */
+export interface EarlierDay {
+  checks: Partial<Record<CheckName, { verdict: Verdict; value: string | null; repaired?: boolean }>>;
+  /** The rows inserted, less Kafka's. */
+  gainedBySink: number;
+  missingKeys: number;
+}
+
+/** A report that cannot be read is not known to be absent. */
+export type Stored<Content> = Content | 'absent' | 'unreadable';
+
+/** The days of a stall around this one, nearest first. */
+export interface DaysBeside {
+  before: LoggedDay[];
+  after: LoggedDay[];
+  /** A report that would tell a stall from a loss could not be read. */
+  lacksReport: boolean;
+}
+
+export interface Searched {
+  sought: number;
+  found: number;
+}
+
+/** A search of Kafka for the keys that the warehouse lacks, and for controls: keys that both tables hold. */
+export interface Search {
+  missing: Searched;
+  controls: Searched;
+  /** False when the budget ran out. */
+  finished: boolean;
+  keylessRows: number;
+}
+
+/** What a log holds for an early warning. */
+export type Pressure =
+  | { value: number; log: string; at?: number; statements: string[]; missing?: never }
+  | { missing: string; statements: string[] };
+
+export interface RepairObstacle {
+  code:
+    | 'distributed'
+    | 'no-partitions'
+    | 'replacing'
+    | 'summed'
+    | 'unverifiable'
+    | 'too-many-partitions'
+    | 'copies-differ'
+    | 'still-written'
+    | 'sink-behind'
+    | 'books-unread'
+    | 'shared-key'
+    | 'fewer-than-books';
+  engine?: string;
+  count?: number;
+}
+
+export interface RepairScript {
+  script: string;
+  partitions: string[];
+  repeats: number;
+  backup: string;
+  engine: string;
+}
 
 /** All that a verdict rests on. It survives JSON, so that a run can be recorded and judged again without a server. */
 export interface Evidence {
   pipeline: Pipeline;
-  stages: Stages;
+  window: { from: string; to: string };
+  stages: {
+    business?: TableEvidence;
+    kafka?: KafkaEvidence;
+    partLog?: PartLogEvidence;
+    raw?: TableEvidence;
+    aggregate?: TableEvidence;
+  };
   errors: StageError[];
+  merges?: MergeEvidence;
+  /** Empty when keys are not compared. */
   bridge: Bridge[];
   comparison?: Comparison;
-  investigation: Investigation;
-  /** The day's own earlier report, and the week's before it. They are read only when ingestion fails. */
-  earlier?: { own?: Report; week: Report[] };
+  /** One for each server that the sink writes to. */
+  pressure?: Record<SignalId, Pressure>[];
+
+  // The rest is fetched when the verdict asks for it.
+  lag?: Lag;
+  lagUnknown?: string;
+  daysBeside?: DaysBeside;
+  /** The day's own earlier report, and the week's before it, newest first. */
+  earlier?: { own: Stored<EarlierDay>; week: Stored<EarlierDay>[] };
+  search?: Search | { sought: number; obstacle: 'key-parts' | 'over-budget' | 'failed'; failure?: string };
+  summing?: Summing;
+  forensics?: Omit<Forensics, 'rounds'>;
+  deduplication?: Omit<Deduplication, 'seconds'>;
+  repair?: RepairScript | RepairObstacle;
+  uninvestigated?: Reason<'uninvestigated'>[];
 }

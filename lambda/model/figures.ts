@@ -34,3 +34,15 @@ export function signedPercent(ratio: string, threshold = '0'): string {
 export function limitPercent(threshold: string): string {
   return `${Big(threshold).times(100).toFixed()}%`;
 }
+
+export const inTwoDigits = (figure: number): number =>
+  figure >= 10 ? Math.round(figure) : Number(figure.toPrecision(2));
+
+const LONGEST_PART = 80;
+
+export function spellKey(key: (string | null)[]): string {
+  const cut = (part: string): string =>
+    part.length > LONGEST_PART ? `${part.slice(0, LONGEST_PART).toWellFormed()}…` : part;
+  const parts = key.map((part) => (part === null ? 'NULL' : JSON.stringify(cut(part))));
+  return parts.length === 1 ? parts.join() : `(${parts.join(', ')})`;
+}

@@ -29,8 +29,6 @@ export interface Outcome {
   failures: string[];
 }
 
-export const OUT_OF_TIME = 'the run reached its time limit before this stage was read';
-
 /** A run prints, and exits by, the days that it was asked for or is the first to reconcile. */
 export function isOwnResult({ reason }: { reason: Purpose }): boolean {
   return reason !== 'recheck' && reason !== 'owed';
@@ -87,7 +85,7 @@ export function likelyCause({ causes }: Report): Cause | undefined {
 export function blockersOf({ verdict, errors, checks }: Report): string[] | undefined {
   if (verdict !== 'error') return undefined;
   if (errors.length === 0) return Object.keys(checks).length === 0 ? [] : undefined;
-  if (!errors.every(({ unreachable, message }) => unreachable || message.includes(OUT_OF_TIME))) return undefined;
+  if (!errors.every(({ unreachable, outOfTime }) => unreachable || outOfTime)) return undefined;
   const down = errors.filter(({ unreachable }) => unreachable);
   return [...new Set((down.length > 0 ? down : errors).map(({ source }) => source))];
 }

@@ -67,6 +67,8 @@ export type TableRole = (typeof TABLE_ROLES)[number];
 
 export interface Pipeline extends Omit<WrittenPipeline, TableRole>, Partial<Record<TableRole, TableStage>> {
   name: string;
+  /** The file has no `raw`, so nobody has said that the aggregate's table takes one row for each key. */
+  rawIsInherited?: boolean;
 }
 
 export function sharesBusinessGrain({ business, raw }: WrittenPipeline): boolean {
@@ -75,6 +77,11 @@ export function sharesBusinessGrain({ business, raw }: WrittenPipeline): boolean
 
 export function judgesRawRows(pipeline: WrittenPipeline): boolean {
   return pipeline.raw !== undefined && (pipeline.raw.key !== undefined || sharesBusinessGrain(pipeline));
+}
+
+/** Whether the raw rows and the aggregate are one table, read in two ways. */
+export function sharesRows({ raw, aggregate }: WrittenPipeline): boolean {
+  return raw?.source === aggregate?.source && raw?.table === aggregate?.table && raw?.query === aggregate?.query;
 }
 
 /** What each check that cannot run lacks. */

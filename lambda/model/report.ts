@@ -1,11 +1,12 @@
 // The stored format, described in docs/reports.md. Fields may be added, but never removed or changed.
+import type { Need } from './needs.ts';
 import type { Bridge, Comparison, Differences } from './report/comparison.ts';
 import type { Cause, Diagnosis } from './report/diagnosis.ts';
 import type { Investigation } from './report/forensics.ts';
-import type { PartLogEvidence } from './report/inserts.ts';
-import type { KafkaEvidence } from './report/kafka.ts';
+import type { PartLogFigures } from './report/inserts.ts';
+import type { KafkaFigures } from './report/kafka.ts';
 import type { Amount } from './report/stage.ts';
-import type { TableEvidence } from './report/table.ts';
+import type { TableFigures, TableTotals } from './report/table.ts';
 
 export * from './report/comparison.ts';
 export * from './report/diagnosis.ts';
@@ -24,11 +25,11 @@ export const CHECK_NAMES = ['deviation', 'duplicates', 'ingestion'] as const;
 export type CheckName = (typeof CHECK_NAMES)[number];
 
 export interface Stages {
-  business?: TableEvidence;
-  kafka?: KafkaEvidence;
-  partLog?: PartLogEvidence;
-  raw?: TableEvidence;
-  aggregate?: TableEvidence;
+  business?: TableFigures;
+  kafka?: KafkaFigures;
+  partLog?: PartLogFigures;
+  raw?: TableFigures;
+  aggregate?: TableFigures;
 }
 
 export interface StageError {
@@ -37,6 +38,8 @@ export interface StageError {
   message: string;
   /** The source is down or refuses the login, so the fault is not this pipeline's own. */
   unreachable?: boolean;
+  /** The run's time was up first. */
+  outOfTime?: boolean;
 }
 
 /** How far under and over zero a check's value may lie; `below` is null where no shortfall fails. */
@@ -51,8 +54,10 @@ export interface Check {
   /** The limit on the side where the value lies. */
   threshold: string;
   limits: Limits;
-  /** On a `warn`: the evidence is missing, expired or too coarse to rule out a `fail`. */
+  /** On a `warn`: the evidence is missing, expired or too coarse to settle the check. */
   undecided?: boolean;
+  /** With `undecided`: the evidence that would. */
+  settledBy?: Need[];
   /** On a `warn` of ingestion: it would fail, but the table has since been put right. */
   repaired?: boolean;
   summary: string;
@@ -109,10 +114,6 @@ export function amountIn(amounts: Amount[] | undefined, currency: string | null)
   return amounts?.find((entry) => entry.currency === currency)?.amount ?? '0';
 }
 
-export function currenciesOf(stages: (TableEvidence | undefined)[]): (string | null)[] {
+export function currenciesOf(stages: (TableTotals | undefined)[]): (string | null)[] {
   return [...new Set(stages.flatMap((stage) => stage?.amounts.map(({ currency }) => currency) ?? []))].sort();
-}
-
-export function describeStageError({ stage, source, message }: StageError): string {
-  return `The ${stage} stage could not be read from ${source}: ${message}${message.endsWith('.') ? '' : '.'}`;
 }

@@ -1,5 +1,6 @@
 // Reading back what an earlier run stored. Unknown fields pass through, since a later release may add some.
 import * as z from 'zod';
+import { OutOfTimeError } from './errors.ts';
 import type { Entry } from './history.ts';
 import type { Report } from './report.ts';
 
@@ -66,7 +67,10 @@ function parse<Stored>(text: string, file: string, [field, version]: [string, nu
 }
 
 export function parseReport(text: string, file: string): Report {
-  return parse(text, file, ['schemaVersion', 1], report);
+  const stored = parse<Report>(text, file, ['schemaVersion', 1], report);
+  // The first release of this format had no `outOfTime`, and said so only in the message.
+  for (const error of stored.errors) if (error.message.includes(new OutOfTimeError().message)) error.outOfTime = true;
+  return stored;
 }
 
 export function parseEntries(text: string | undefined, file: string): Entry[] {

@@ -1,5 +1,5 @@
 import { subtract } from './decimal.ts';
-import { amountIn, currenciesOf, type Report } from './report.ts';
+import { amountIn, currenciesOf, type Report, type TableTotals } from './report.ts';
 
 /** The books against the dashboard, in one currency, or in rows where the pipeline has no `amount`. */
 export interface Total {
@@ -12,8 +12,13 @@ export interface Total {
   gross: string | null;
 }
 
+/** A report, or its evidence. */
+interface Sides extends Pick<Report, 'bridge' | 'comparison'> {
+  stages: { business?: TableTotals; aggregate?: TableTotals };
+}
+
 /** Undefined unless both sides were read. */
-export function totalsOf({ stages: { business, aggregate }, bridge, comparison }: Report): Total[] | undefined {
+export function totalsOf({ stages: { business, aggregate }, bridge, comparison }: Sides): Total[] | undefined {
   if (!business || !aggregate) return undefined;
   const total = (unit: Total['unit'], currency: string | null, books: string, dashboard: string): Total => {
     const gross = comparison?.unfinished ? undefined : bridge.find((entry) => entry.currency === currency)?.gross;

@@ -4,10 +4,10 @@ import {
   type Amount,
   type Comparison,
   type Erasures,
-  type PartLogEvidence,
+  type PartLogFigures,
   type Report,
   STAGE_NAMES,
-  type TableEvidence,
+  type TableFigures,
 } from '../model/report.ts';
 import { kafkaAudit } from './audit/kafka.ts';
 import { type AuditSection, count, type Fact, fact, type StageAudit } from './audit/section.ts';
@@ -23,7 +23,7 @@ const ERASURE_MEANINGS: Record<Erasures['meaning'], (rows: string) => string> = 
 const sums = (label: string, amounts: Amount[] | undefined): Fact[] =>
   fact(label, amounts?.map(({ amount, currency }) => money(amount, currency)).join('; '));
 
-function tableAudit(stage: TableEvidence): StageAudit {
+function tableAudit(stage: TableFigures): StageAudit {
   const { erased } = stage;
   return {
     facts: [
@@ -43,7 +43,7 @@ function tableAudit(stage: TableEvidence): StageAudit {
   };
 }
 
-function partLogAudit(stage: PartLogEvidence): StageAudit {
+function partLogAudit(stage: PartLogFigures): StageAudit {
   const facts = [
     ...count('Rows of dropped retries, left out', stage.droppedRetryRows),
     ...count('Collapsed on insert, included', stage.collapsedRows || undefined),

@@ -4,11 +4,11 @@ import { counted, grouped, limitPercent, money, signedPercent } from '../model/f
 import {
   type Accuracy,
   type Check,
-  describeStageError,
-  type KafkaEvidence,
+  type KafkaFigures,
   type Limits,
   type Report,
   STAGE_NAMES,
+  type StageError,
   type StageName,
 } from '../model/report.ts';
 
@@ -50,7 +50,7 @@ export const QUALIFIERS: Record<Accuracy, string> = {
   atMost: 'at most ',
 };
 
-type Counted = Pick<KafkaEvidence, 'rows' | 'accuracy' | 'interval' | 'bounds'>;
+type Counted = Pick<KafkaFigures, 'rows' | 'accuracy' | 'interval' | 'bounds'>;
 
 /** What the figure alone does not say: that it is an estimate, and where the true count lies. */
 export function describeUncertainty({ accuracy, interval, bounds, rows }: Counted): string | undefined {
@@ -65,6 +65,14 @@ export function describeUncertainty({ accuracy, interval, bounds, rows }: Counte
 export function describeRows(stage: Counted): string {
   const uncertainty = describeUncertainty(stage);
   return `${QUALIFIERS[stage.accuracy]}${counted(stage.rows, 'row')}${uncertainty ? ` (${uncertainty})` : ''}`;
+}
+
+export function describeStageError({ stage, source, message }: StageError): string {
+  return `The ${stage} stage could not be read from ${source}: ${message}${message.endsWith('.') ? '' : '.'}`;
+}
+
+export function sentences(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' ');
 }
 
 const MOST_CURRENCIES = 5;

@@ -1,6 +1,7 @@
 // Runs a plan's tasks a few at a time, and shares the time among them.
 import { setMaxListeners } from 'node:events';
-import { OUT_OF_TIME, type Task } from '../model/outcome.ts';
+import { OutOfTimeError } from '../model/errors.ts';
+import type { Task } from '../model/outcome.ts';
 
 interface Lane {
   task: Task;
@@ -25,7 +26,7 @@ export async function inLanes(
 
   // A stopped task gives up its lane at once, since storing its report may be what is slow.
   const stop = (lane: Lane): void => {
-    lane.limit.abort(new Error(OUT_OF_TIME));
+    lane.limit.abort(new OutOfTimeError());
     running.delete(lane);
     laneFreed();
   };

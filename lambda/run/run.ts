@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { Evidence } from '../model/evidence.ts';
 import { blockersOf, isOwnResult, type Outcome, type Task } from '../model/outcome.ts';
-import { needsPage, type StageName, type Stages, worstVerdict } from '../model/report.ts';
+import { needsPage, type StageName, worstVerdict } from '../model/report.ts';
 import { hangUpsFinished } from '../sources/waiting.ts';
 import { type Job, type JobOptions, openJob } from './job.ts';
 import { inLanes } from './lanes.ts';
@@ -16,7 +16,7 @@ export interface Progress {
   planned?(plan: Plan): void;
   started?(task: Task): void;
   /** The evidence is undefined when the stage could not be read. */
-  stageRead?(task: Task, stage: StageName, evidence: Stages[StageName]): void;
+  stageRead?(task: Task, stage: StageName, evidence: { rows: number } | undefined): void;
   /** All that the verdict rests on. */
   gathered?(evidence: Evidence): void;
   /** The report is stored; pages come later. */
@@ -74,7 +74,7 @@ export async function run(options: RunOptions): Promise<Outcome[]> {
 
   await inLanes(tasks, { lanes: job.config.concurrency, deadline: job.deadlines.reading }, async (task, deadline) => {
     progress?.started?.(task);
-    const onStage = (stage: StageName, evidence: Stages[StageName]): void =>
+    const onStage = (stage: StageName, evidence: { rows: number } | undefined): void =>
       progress?.stageRead?.(task, stage, evidence);
     const outcome = await runTask(job, task, { deadline, onStage, onEvidence: progress?.gathered });
     finished.set(task, outcome);

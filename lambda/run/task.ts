@@ -16,8 +16,9 @@ import {
   unfinishedReport,
 } from '../model/outcome.ts';
 import type { Pipeline } from '../model/pipeline.ts';
-import { type CheckName, describeStageError, needsPage, type Reconciled, type Report } from '../model/report.ts';
+import { type CheckName, needsPage, type Reconciled, type Report } from '../model/report.ts';
 import { isoInstant } from '../model/window.ts';
+import { describeStageError } from '../render/phrases.ts';
 import type { Job } from './job.ts';
 import { publishReport, readReport } from './publish.ts';
 import { reconcile } from './reconcile.ts';
@@ -84,8 +85,7 @@ export async function runTask(
   const startedAt = performance.now();
   const { config, credentials, store } = job;
   const pipeline = config.pipelines.find(({ name }) => name === task.pipeline) as Pipeline;
-  const storedReport = (date: string): Promise<Report | undefined> =>
-    readReport(store, pipeline.name, date).catch(() => undefined);
+  const storedReport = (date: string): Promise<Report | undefined> => readReport(store, pipeline.name, date);
   const context = { sources: config.sources, credentials, deadline, onStage, onEvidence, storedReport };
 
   const ended = new AbortController();

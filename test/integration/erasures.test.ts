@@ -163,7 +163,8 @@ test.each([
   ['expires', 'ReplacingMergeTree ORDER BY id TTL toDate(at) + INTERVAL 50 YEAR', []],
 ])('erased rows are only an upper bound (%s): %s', async (reason, engine, more) => {
   expect(await judged(await merged(engine, [...replayed, ...more]))).toMatchObject({
-    verdict: 'pass',
+    verdict: 'warn',
+    undecided: true,
     erased: { meaning: 'upperBound', rows: 80, notes: [expect.stringContaining(reason)] },
   });
 });

@@ -7,6 +7,7 @@ import { engineObstacle } from '../../lambda/sources/clickhouse/investigation/re
 import { writeScript } from '../../lambda/sources/clickhouse/investigation/repair-script.ts';
 import { openClickHouse } from '../../lambda/sources/clickhouse/session.ts';
 import { findStorage } from '../../lambda/sources/clickhouse/system/storage.ts';
+import { reportOf } from '../support/evidence.ts';
 import { rowsOf, runRepair, statementsOf } from '../support/repair.ts';
 import { visibleText } from '../support/reports.ts';
 import { causeIds } from '../support/topics.ts';
@@ -217,7 +218,7 @@ describe('the repair', () => {
     ['CollapsingMergeTree', 'Load the day afresh'],
     ['SharedMergeTree', 'Load the day afresh'],
   ])('of a %s is advice, and no script', (engine, advice) => {
-    expect(engineObstacle(engine, {}).instead).toContain(advice);
+    expect(reportOf({ repair: engineObstacle(engine, false) }).noRepair.instead).toContain(advice);
   });
 
   // This engine cannot replicate, so a plain table stands in, under a replicated table's definition.

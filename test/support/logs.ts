@@ -1,7 +1,7 @@
 import { gatherInserts } from '../../lambda/gather/inserts.ts';
 import { chooseWindows } from '../../lambda/model/window.ts';
 import { connectClickHouse, startClickHouse } from '../../local/servers/clickhouse.ts';
-import { pipelineWith } from './evidence.ts';
+import { pipelineWith, reportOf } from './evidence.ts';
 import { DATE, SOURCES } from './world.ts';
 
 /** A server of a test's own, whose logs it may damage. */
@@ -30,5 +30,5 @@ export async function insertsOf(tables, source = SOURCES.clickhouse, choice = { 
     credentials: { resolve: async (resolved) => resolved, secrets: [] },
     deadline: new AbortController().signal,
   });
-  return evidence ?? errors[0];
+  return evidence ? reportOf({ stages: { partLog: evidence } }).stages.partLog : errors[0];
 }

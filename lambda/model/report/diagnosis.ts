@@ -1,21 +1,6 @@
-export const CAUSE_IDS = [
-  'producer-loss',
-  'upstream-replay',
-  'sink-lag',
-  'sink-loss',
-  'sink-reads-aborted',
-  'sink-redelivery',
-  'dedup-window-too-short',
-  'summing-amplification',
-  'aggregate-definition',
-  'insert-latency-near-timeout',
-  'merge-backpressure',
-] as const;
-export type CauseId = (typeof CAUSE_IDS)[number];
-
 /** Each id is a heading of docs/runbook.md. The texts are whole sentences. */
 export interface Cause {
-  id: CauseId;
+  id: string;
   summary: string;
   basis: 'observed' | 'inferred';
   /** It explains too little of a failing day to be its likely cause. */

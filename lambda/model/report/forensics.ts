@@ -44,11 +44,6 @@ export interface Summing {
 export type SignalId =
   'insert-latency' | 'delayed-inserts' | 'rejected-inserts' | 'keeper-requests' | 'replication-queue';
 
-/** What a log holds for a signal, before it is judged. */
-export type Measurement =
-  | { value: number; log: string; at?: number; statements: string[]; missing?: never }
-  | { missing: string; statements: string[] };
-
 /** An early warning. One at `warn` lifts the report's verdict to `warn`. */
 export interface Signal {
   id: string;

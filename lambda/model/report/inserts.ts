@@ -1,7 +1,8 @@
-import type { Stage } from './stage.ts';
+import type { Qualified } from './stage.ts';
 
 /** `rows` is what the sink sent and ClickHouse took, including rows that collapsed within their insert. */
-export interface PartLogEvidence extends Stage {
+export interface PartLogTotals {
+  rows: number;
   /** Rows of retries that ClickHouse dropped; they are not in `rows`. */
   droppedRetryRows: number;
   /** Rows that collapsed within their insert, or that a Summing table dropped as zero; they are in `rows`. */
@@ -9,9 +10,11 @@ export interface PartLogEvidence extends Stage {
   statements: string[];
 }
 
+export type PartLogFigures = PartLogTotals & Qualified;
+
 /** Rows that a merging engine no longer shows. */
 export interface Erasures {
-  /** `repeats` decide the check; an `upperBound` may hold updates, and decides nothing; `unknown` warns. */
+  /** `repeats` are known to be so; an `upperBound` may hold updates, deletes or other days' rows. */
   meaning: 'repeats' | 'upperBound' | 'unknown';
   rows: number;
   /** Rows that a Summing table dropped on insert, which are repeats or rows of zero; they are not in `rows`. */

@@ -1,4 +1,4 @@
-import type { Stage } from './stage.ts';
+import type { Accuracy, Qualified } from './stage.ts';
 
 export interface PartitionOffsets {
   topic: string;
@@ -37,6 +37,14 @@ export interface Lag {
   secondsLeft: number | null;
 }
 
+export interface LoggedDay {
+  from: string;
+  to: string;
+  sent: number;
+  inserted: number;
+  tombstones?: number;
+}
+
 /** Rows that were inserted in another window than Kafka's, because the sink was behind. */
 export interface LateRows {
   /** Earlier windows' rows that were inserted in this one. */
@@ -44,7 +52,7 @@ export interface LateRows {
   /** This window's rows that were inserted after it. */
   insertedLater: number;
   /** The cumulative comparison behind the two figures, oldest first. */
-  ledger: { from: string; to: string; sent: number; inserted: number; tombstones?: number }[];
+  ledger: LoggedDay[];
 }
 
 /** What became of the keys that the warehouse lacks. */
@@ -55,7 +63,9 @@ export interface KeyLookup {
   inconclusive?: string;
 }
 
-export interface KafkaEvidence extends Stage {
+export interface KafkaTotals {
+  rows: number;
+  accuracy: Accuracy;
   messages: number;
   /** The closest look that was taken. Absent before 0.2, where it is `offsets`. */
   method?: 'offsets' | 'probe' | 'sample' | 'scan';
@@ -81,15 +91,13 @@ export interface KafkaEvidence extends Stage {
   heldBack?: number;
   /** Rows dated before the window, but written after the previous day's run. They are not in `rows`. */
   backdatedRows?: number;
+  offsets: PartitionOffsets[];
+}
+
+export interface KafkaFigures extends KafkaTotals, Qualified {
   lookup?: KeyLookup;
   lag?: Lag;
   /** Why the lag of `kafka.group` could not be read. */
   lagUnknown?: string;
   late?: LateRows;
-  offsets: PartitionOffsets[];
-}
-
-/** Kafka dates a row by its message and part_log by its insert, so up to 0.1% of the rows cross the window's edges. */
-export function beyondNoise(gap: number, rows: number): boolean {
-  return Math.abs(gap) * 1000 > rows;
 }

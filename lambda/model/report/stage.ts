@@ -5,8 +5,8 @@ export interface Amount {
   amount: string;
 }
 
-export interface Stage {
-  rows: number;
+/** What a report adds to each stage's totals. */
+export interface Qualified {
   accuracy: Accuracy;
   /** What limits or qualifies the figures. */
   notes: string[];

@@ -1,8 +1,8 @@
 import { counted, grouped } from '../../model/figures.ts';
-import type { KafkaEvidence, Lag, LateRows } from '../../model/report.ts';
+import type { KafkaFigures, Lag, LateRows } from '../../model/report.ts';
 import { count, type Fact, fact, type StageAudit } from './section.ts';
 
-const METHODS: Record<NonNullable<KafkaEvidence['method']>, string> = {
+const METHODS: Record<NonNullable<KafkaFigures['method']>, string> = {
   offsets: 'offsets alone',
   probe: 'offsets, and a look at some messages',
   sample: 'offsets, and a sample of the messages',
@@ -34,7 +34,7 @@ function lateFacts({ carriedIn, insertedLater, ledger }: LateRows): Fact[] {
   ];
 }
 
-export function kafkaAudit(stage: KafkaEvidence): StageAudit {
+export function kafkaAudit(stage: KafkaFigures): StageAudit {
   const { method, bounds, lookup, lag, lagUnknown, late } = stage;
   const offset = (value: string, known: boolean | undefined): string =>
     known === false ? `${value} or earlier` : value;

@@ -1,7 +1,7 @@
 import Big from 'big.js';
 import { subtract } from '../../model/decimal.ts';
 import { grouped } from '../../model/figures.ts';
-import { amountIn, currenciesOf, type Report, type Stage, type StageName, type Verdict } from '../../model/report.ts';
+import { amountIn, currenciesOf, type Report, type StageName, type Stages, type Verdict } from '../../model/report.ts';
 import { configuredStages, describeUncertainty, QUALIFIERS } from '../phrases.ts';
 import { STAGE_TITLES, SYSTEMS, signed } from '../wording.ts';
 import { html, type Markup } from './markup.ts';
@@ -17,7 +17,7 @@ interface Bar {
   /** The stage that a check holds this one against, with that check's verdict. */
   against?: { stage: StageName; verdict: Verdict | undefined };
   /** The stage, when its figure is an estimate or a bound. */
-  inexact?: Stage | undefined;
+  inexact?: Stages[StageName];
 }
 
 function column({ stage, figure, against, inexact }: Bar, bars: Bar[]): Markup {

@@ -4,8 +4,8 @@ import { counted } from '../../model/figures.ts';
 import { reportFolder } from '../../model/layout.ts';
 import { decidesNothing, likelyCause, type Outcome } from '../../model/outcome.ts';
 import type { Notice, OpenDay } from '../../model/page.ts';
-import { checksOf, describeStageError, needsPage, type Report, severity } from '../../model/report.ts';
-import { againstLimit, periodOf, remarks, stageLines } from '../phrases.ts';
+import { checksOf, needsPage, type Report, severity } from '../../model/report.ts';
+import { againstLimit, describeStageError, periodOf, remarks, stageLines } from '../phrases.ts';
 import { headlineOf, leadOf } from './lead.ts';
 
 const STATES = {

@@ -1,5 +1,5 @@
-import { counted } from '../../model/figures.ts';
-import type { Accuracy, PartLogEvidence } from '../../model/report.ts';
+import type { PartLogEvidence } from '../../model/evidence.ts';
+import { type Reason, those } from '../../model/reasons.ts';
 import type { Window } from '../../model/window.ts';
 import type { SqlSession } from '../sql/session.ts';
 import { lateStart, lostLogs } from './system/coverage.ts';
@@ -29,29 +29,22 @@ async function readTables(logs: Logs, tables: StoredTable[], request: InsertsReq
   const read = (): Promise<Inserts> => readInserts(logs, tables, window, now);
   const inserts = window.to > now - FLUSH_WAIT_MS ? await afterFlush(logs, tables, true, read) : await read();
 
-  const gaps = [
+  const notes = those<Reason>(
     await lateStart(logs, tables, window),
     !!logs.cluster && inserts.downloads > 0 && (await lostLogs(logs, tables, window)),
-    inserts.unseen > 0 &&
-      `The engine collapses rows within an insert, and query_log and query_views_log do not show what was sent for ${counted(inserts.unseen, 'row')}; grant and enable both.`,
-  ].filter((gap) => typeof gap === 'string');
-  const holdsSwaps = !inserts.knowsQueries && !logs.has('part_log', 'ProfileEvents');
-  const remarks = [
-    holdsSwaps && 'Without query_log, this server does not tell swapped partitions from inserts.',
-    !inserts.knowsQueries && 'Without query_log, an INSERT SELECT backfill would count as rows from the sink.',
-    inserts.backfilled > 0 && `Backfills by INSERT SELECT (${counted(inserts.backfilled, 'row')}) are left out.`,
-    inserts.holdsBackfills && 'Too many backfills came through a Distributed table to leave them all out.',
-    inserts.isMirrored &&
-      'A Distributed table wrote a copy to each replica; of each shard, the replica with the fewest rows is counted.',
-    inserts.collapsed > 0 &&
-      `Rows that collapsed within their insert (${counted(inserts.collapsed, 'row')}) are included.`,
-  ].filter((remark) => typeof remark === 'string');
+    inserts.unseen > 0 && { code: 'sends-unseen', rows: inserts.unseen },
+    !inserts.knowsQueries && !logs.has('part_log', 'ProfileEvents') && { code: 'holds-swaps' },
+    !inserts.knowsQueries && { code: 'backfills-unknown' },
+    inserts.backfilled > 0 && { code: 'backfills-left-out', rows: inserts.backfilled },
+    inserts.holdsBackfills && { code: 'holds-backfills' },
+    inserts.isMirrored && { code: 'mirrored' },
+    inserts.collapsed > 0 && { code: 'collapsed-included', rows: inserts.collapsed },
+  );
   return {
     rows: inserts.sent,
     droppedRetryRows: inserts.dropped,
     collapsedRows: inserts.collapsed,
-    accuracy: gaps.length > 0 ? 'atLeast' : holdsSwaps || inserts.holdsBackfills ? 'atMost' : 'exact',
-    notes: [...gaps, ...remarks],
+    notes,
     reach: await readReach(logs, tables, request.isListed, inserts.downloads),
     statements: logs.statements,
   };
@@ -69,17 +62,13 @@ export async function readPartLog(session: SqlSession, request: InsertsRequest):
   return read;
 }
 
-const LEAST_SURE_FIRST: Accuracy[] = ['atLeast', 'atMost'];
-
 export function sumPartLogs(logs: LoggedInserts[]): PartLogEvidence {
   const unread = unreadServers(logs.flatMap(({ reach }) => reach));
-  const leastSure = LEAST_SURE_FIRST.find((doubt) => logs.some(({ accuracy }) => accuracy === doubt));
   return {
     rows: logs.reduce((sum, { rows }) => sum + rows, 0),
     droppedRetryRows: logs.reduce((sum, { droppedRetryRows }) => sum + droppedRetryRows, 0),
     collapsedRows: logs.reduce((sum, { collapsedRows = 0 }) => sum + collapsedRows, 0),
-    accuracy: unread ? 'atLeast' : (leastSure ?? 'exact'),
-    notes: [...(unread ? [unread] : []), ...new Set(logs.flatMap(({ notes }) => notes))],
+    notes: those(unread, ...logs.flatMap(({ notes }) => notes)),
     statements: logs.flatMap(({ statements }) => statements),
   };
 }

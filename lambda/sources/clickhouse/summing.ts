@@ -1,6 +1,6 @@
 import type { SqlSession } from '../sql/session.ts';
 import { splitTableName, stringLiteral } from './dialect.ts';
-import { COLLAPSING_ENGINE } from './tables.ts';
+import { COLLAPSING_ENGINE } from './system/storage.ts';
 
 type Query = SqlSession['query'];
 type Stage = { table?: string; query?: string };

@@ -2,27 +2,19 @@ import { ClickHouseError } from '@clickhouse/client';
 import { quoteTable } from '../sql/names.ts';
 import type { Relation, SqlSession } from '../sql/session.ts';
 import { dialect, splitTableName, stringLiteral } from './dialect.ts';
+import { COLLAPSING_ENGINE, distributedTarget, findStorage } from './system/storage.ts';
 
 const ILLEGAL_FINAL = '181';
-export const COLLAPSING_ENGINE: RegExp = /Replacing|Summing|Aggregating|Collapsing|Coalescing|Graphite/;
 const FORWARDING_ENGINE = /^(Distributed|MaterializedView|Merge|Buffer|Alias)$/;
+const SIGN_COLUMN = /^\w*CollapsingMergeTree\((?:'[^']*', )*(`[^`]+`|[^,)]+)/;
 const ORDERED_TYPE = /^(U?Int\d+|String|Date\w*)\b/;
 
 // A column with such a default differs between a row and its replay.
 const SET_AT_INSERT = /\b(now|now64|today|rand\w*|generate\w+)\(/;
 
-const QUOTED = String.raw`'((?:[^'\\]|\\.)*)'`;
-const DISTRIBUTED = new RegExp(`^Distributed\\(${QUOTED}, ${QUOTED}, ${QUOTED}`);
 const SKIPS_SHARDS = /\bskip_unavailable_shards = '?(1|true)/i;
 
 type Query = SqlSession['query'];
-
-/** The cluster, database and table of a Distributed engine. */
-export function distributedTarget(definition: string): string[] | undefined {
-  return DISTRIBUTED.exec(definition)
-    ?.slice(1)
-    .map((text) => text.replace(/\\(.)/g, '$1'));
-}
 
 /** A table's own skip_unavailable_shards outranks a statement's 0, so its shards are asked in another way. */
 async function requireEveryShard(name: string, definition: string, query: Query): Promise<void> {
@@ -57,7 +49,13 @@ export async function inspectTable(name: string, query: Query): Promise<Relation
   );
   const sortingKey = found.sorting_key?.split(', ') ?? [];
   const leading = columns.find((column) => column.name === sortingKey[0] && ORDERED_TYPE.test(column.type ?? ''));
+  // The table behind a Merge or a Buffer table cannot be seen, nor one that this user has no grant on.
+  const [stored] = FORWARDING_ENGINE.test(found.engine)
+    ? await findStorage({ query }, [name]).catch(() => [])
+    : [{ engine: found.engine, definition: found.engine_full ?? '' }];
   return {
+    engine: stored?.engine,
+    signColumn: SIGN_COLUMN.exec(stored?.definition ?? '')?.[1],
     hasFinal: await hasFinal(found.engine, quoteTable(name, dialect), query),
     sortingKey,
     leadingColumn: found.partition_key ? (leading?.name ?? undefined) : undefined,

@@ -1,4 +1,4 @@
-import type { KafkaEvidence } from '../../model/report.ts';
+import type { KafkaEvidence } from '../../model/evidence.ts';
 import type { Cluster } from './connect.ts';
 import type { Extent } from './extents.ts';
 import { type Budget, type Run, readRuns } from './runs.ts';
@@ -23,6 +23,5 @@ export async function startsAfterGap(cluster: Cluster, extents: Extent[], budget
 /** The count can still pass when it matches, but a surplus over it proves nothing; nor, unread, does a shortfall. */
 export function allowForCompaction(evidence: KafkaEvidence): KafkaEvidence {
   const low = evidence.method === 'offsets' ? 0 : (evidence.bounds?.low ?? evidence.rows);
-  const note = "Compaction may have removed the window's first messages.";
-  return { ...evidence, bounds: { low, high: null }, notes: [...evidence.notes, note] };
+  return { ...evidence, bounds: { low, high: null }, notes: [...evidence.notes, { code: 'start-compacted' }] };
 }

@@ -1,5 +1,5 @@
 import type { KafkaSource } from '../../config/sources.ts';
-import type { KafkaEvidence } from '../../model/report.ts';
+import type { KafkaEvidence } from '../../model/evidence.ts';
 import { allowForCompaction, startsAfterGap } from './compaction.ts';
 import { type Cluster, withCluster } from './connect.ts';
 import { allowForDoubtfulEdges, allowForOpenTransaction, fromOffsets, fromTallies, misplaced } from './estimate.ts';

@@ -1,5 +1,5 @@
 // Where a window's edge lies in a log whose timestamps are out of order.
-import { beyondNoise } from '../../model/report.ts';
+import { beyondNoise } from '../../model/count.ts';
 import type { Window } from '../../model/window.ts';
 import type { RecordView } from './batches.ts';
 import type { Cluster } from './connect.ts';

@@ -1,14 +1,16 @@
 // From offsets, and from what was read of them, to a count that says how far it can be trusted.
 
-import { counted } from '../../model/figures.ts';
+import { beyondNoise } from '../../model/count.ts';
+import type { KafkaEvidence } from '../../model/evidence.ts';
 import type { KafkaStage } from '../../model/pipeline.ts';
-import { type Accuracy, beyondNoise, type Interval, type KafkaEvidence } from '../../model/report.ts';
+import { type Reason, those } from '../../model/reasons.ts';
+import type { Accuracy, Interval } from '../../model/report.ts';
 import { type Extent, heldFrom, toOffsets } from './extents.ts';
 import type { Sample } from './sample.ts';
 import type { Scan } from './scan.ts';
 import { compactedIn, sumTallies, type Tally } from './tally.ts';
 
-type Count = Omit<KafkaEvidence, 'offsets'>;
+type Estimate = Omit<KafkaEvidence, 'offsets'>;
 
 const STANDARD_ERRORS = 3;
 
@@ -18,14 +20,14 @@ const ceilingOf = (offsets: number, { rowsPerMessage }: KafkaStage): number | nu
   rowsPerMessage === 'lines' ? (offsets > 0 ? null : 0) : offsets * rowsPerMessage;
 
 /** Widens a count by what retention has made unknowable, and adds the offsets. */
-function withRetention(count: Count, extents: Extent[], stage: KafkaStage): KafkaEvidence {
+function withRetention(count: Estimate, extents: Extent[], stage: KafkaStage): KafkaEvidence {
   const offsets = extents.map(toOffsets);
   const openStarts = extents.filter(({ startKnown }) => !startKnown).length;
   const openEnds = extents.filter(({ endKnown }) => !endKnown);
   if (openStarts === 0 && openEnds.length === 0) return { ...count, offsets };
   const { low, high } = count.bounds ?? { low: count.rows, high: count.rows };
   const doubtful = ceilingOf(spanOf(openEnds), stage) ?? low;
-  const [edge, partitions] = openStarts > 0 ? ['first', openStarts] : ['last', openEnds.length];
+  const edge = openStarts > 0 ? 'first' : 'last';
   const floorOrCeiling: Accuracy = openStarts > 0 ? 'atLeast' : 'atMost';
   const bounds = { low: Math.max(low - doubtful, 0), high: openStarts > 0 ? null : high };
   return {
@@ -34,36 +36,33 @@ function withRetention(count: Count, extents: Extent[], stage: KafkaStage): Kafk
     accuracy: floorOrCeiling,
     interval: undefined,
     bounds,
-    notes: [
-      ...count.notes,
-      `Retention may have deleted the window's ${edge} messages in ${counted(partitions, 'partition')}.`,
-    ],
+    notes: [...count.notes, { code: 'edge-deleted', edge, partitions: openStarts || openEnds.length }],
     offsets,
   };
 }
 
 /** Each offset is taken for a message; `doubt` says why that may be too many. */
-export function fromOffsets(extents: Extent[], stage: KafkaStage, doubt?: string): KafkaEvidence {
+export function fromOffsets(extents: Extent[], stage: KafkaStage, doubt?: Reason): KafkaEvidence {
   const messages = spanOf(extents);
   const ceiling = ceilingOf(messages, stage);
   const doubts = doubt && messages > 0 ? [doubt] : [];
-  const lines = ceiling === null ? ['Each message is counted as one row, since offsets do not show its lines.'] : [];
+  const lines = those<Reason>(ceiling === null && { code: 'lines-uncounted' });
   const bounds = { low: doubts.length > 0 ? 0 : messages, high: ceiling };
   const accuracy = ceiling === null ? 'atLeast' : doubts.length > 0 ? 'atMost' : 'exact';
   const rows = ceiling ?? bounds.low;
-  const count = { rows, messages, accuracy, method: 'offsets', notes: [...doubts, ...lines] } satisfies Count;
+  const count = { rows, messages, accuracy, method: 'offsets', notes: [...doubts, ...lines] } satisfies Estimate;
   return withRetention({ ...count, ...(accuracy !== 'exact' && { bounds }) }, extents, stage);
 }
 
 /** Why a sample shows that offsets are not messages. */
-export function irregularity({ tallies, transactional }: Sample): string | undefined {
-  if (transactional) return 'The topic is transactional, so markers and aborted records take offsets.';
-  return sumTallies(tallies).tombstones > 0 ? 'Some offsets hold tombstones, which make no rows.' : undefined;
+export function irregularity({ tallies, transactional }: Sample): Reason | undefined {
+  if (transactional) return { code: 'transactional' };
+  return sumTallies(tallies).tombstones > 0 ? { code: 'tombstone-offsets' } : undefined;
 }
 
 export function misplaced(evidence: KafkaEvidence): KafkaEvidence {
   const unknown = { low: 0, high: null };
-  const note = 'Timestamps are so far out of order that offsets do not show where the window lies.';
+  const note: Reason = { code: 'edges-lost' };
   return { ...evidence, accuracy: 'estimate', interval: unknown, bounds: unknown, notes: [...evidence.notes, note] };
 }
 
@@ -101,7 +100,7 @@ export function fromTallies(
     tombstones: read.tombstones,
     compactedMessages: compacted,
   };
-  const count: Count = {
+  const count: Estimate = {
     rows,
     messages: scaled(read.messages + compacted),
     accuracy: 'exact',
@@ -124,10 +123,10 @@ export function fromTallies(
   // A few very large messages can hide from any sample, and what is deleted need not resemble what is left.
   const unbounded = isLines && read.offsets < span;
   const bounds = { low: inHeld.low, high: unbounded ? null : inHeld.high + (ceilingOf(span - held, stage) ?? 0) };
-  const notes = [
-    `The rows are estimated from ${counted(read.offsets - compacted, 'record')} among ${counted(span, 'offset')}.`,
-    ...(held < span ? [`Retention has deleted ${counted(span - held, 'offset')}, whose rows cannot be known.`] : []),
-  ];
+  const notes = those<Reason>(
+    { code: 'estimated', records: read.offsets - compacted, offsets: span },
+    held < span && { code: 'rows-deleted-unseen', offsets: span - held },
+  );
   const interval = held < span ? bounds : around(rows);
   return withRetention({ ...count, accuracy: 'estimate', interval, bounds, notes }, extents, stage);
 }
@@ -138,7 +137,7 @@ export function allowForDoubtfulEdges(evidence: KafkaEvidence, { atStart, atEnd 
     low: Math.max(range.low - atEnd, 0),
     high: range.high === null ? null : range.high + atStart,
   });
-  const note = `Timestamps are so far out of order that ${counted(atStart + atEnd, 'row')} may lie on either side of the window's edges.`;
+  const note: Reason = { code: 'edges-doubtful', rows: atStart + atEnd };
   const isCounted = evidence.accuracy === 'exact' || evidence.accuracy === 'estimate';
   return {
     ...evidence,
@@ -161,6 +160,6 @@ export function allowForOpenTransaction(evidence: KafkaEvidence, extents: Extent
     interval: undefined,
     bounds: { low, high: high === null || more === null ? null : high + more },
     heldBack,
-    notes: [...evidence.notes, `An open transaction holds back ${counted(heldBack, 'offset')} of the window.`],
+    notes: [...evidence.notes, { code: 'open-transaction', offsets: heldBack }],
   };
 }

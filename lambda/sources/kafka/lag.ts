@@ -1,5 +1,6 @@
 import type { KafkaSource } from '../../config/sources.ts';
-import type { KafkaEvidence, Lag } from '../../model/report.ts';
+import type { KafkaEvidence } from '../../model/evidence.ts';
+import type { Lag } from '../../model/report.ts';
 import { isoInstant, type Window } from '../../model/window.ts';
 import { blockedPartitions } from './blocked.ts';
 import { type Cluster, withCluster } from './connect.ts';

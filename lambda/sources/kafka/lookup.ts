@@ -1,6 +1,6 @@
 import type { KafkaSource } from '../../config/sources.ts';
 import { joinKey, type KeySpeller } from '../../keys/text.ts';
-import type { KeyLookup } from '../../model/report.ts';
+import type { Search, Searched } from '../../model/evidence.ts';
 import { withCluster } from './connect.ts';
 import { toExtents } from './extents.ts';
 import { keyReader } from './keys.ts';
@@ -14,18 +14,10 @@ export interface LookupRequest extends ScanRequest {
   spellers: KeySpeller[];
 }
 
-export interface Search {
-  missing: KeyLookup;
-  controls: KeyLookup;
-  /** False when the budget ran out. */
-  finished: boolean;
-  keylessRows: number;
-}
-
 /** Looks for the keys among the window's committed messages, and keeps nothing but the counts. */
 export function lookUpKeys(source: KafkaSource, request: LookupRequest, deadline: AbortSignal): Promise<Search> {
   const unseen = new Set([...request.missing, ...request.controls].map(joinKey));
-  const outcome = (keys: string[][]): KeyLookup => {
+  const outcome = (keys: string[][]): Searched => {
     const sought = [...new Set(keys.map(joinKey))];
     return { sought: sought.length, found: sought.filter((key) => !unseen.has(key)).length };
   };

@@ -1,8 +1,8 @@
 // A small look that can only confirm that offsets are messages, or cast doubt on that.
 
 import { describeError } from '../../model/errors.ts';
+import type { KafkaEvidence } from '../../model/evidence.ts';
 import type { KafkaStage } from '../../model/pipeline.ts';
-import type { KafkaEvidence } from '../../model/report.ts';
 import type { Window } from '../../model/window.ts';
 import type { Cluster } from './connect.ts';
 import { fromOffsets, irregularity, misplaced } from './estimate.ts';
@@ -15,9 +15,6 @@ export interface ProbeRequest {
   /** Whether the latest report that could tell found every offset to be a message. */
   wasPlain?: boolean;
 }
-
-const ALL_DELETED =
-  'Retention has left no message to show that offsets are messages; if they are, set countFrom: offsets.';
 
 export function isAllDeleted(extents: Extent[]): boolean {
   const filled = extents.filter(({ start, end }) => start < end);
@@ -37,7 +34,7 @@ export async function probe(cluster: Cluster, extents: Extent[], request: ProbeR
       budget: { bytes: Infinity, timeMs: Infinity },
     });
     const sampled = sample?.tallies.reduce((sum, { offsets }) => sum + offsets, 0) ?? 0;
-    const unseen = isGone && sampled === 0 && !wasPlain ? ALL_DELETED : undefined;
+    const unseen = isGone && sampled === 0 && !wasPlain ? ({ code: 'all-deleted' } as const) : undefined;
     const counted = fromOffsets(extents, stage, unseen ?? (sample && irregularity(sample)));
     const evidence = sample?.misplaced && !isGone ? misplaced(counted) : counted;
     return {
@@ -47,11 +44,6 @@ export async function probe(cluster: Cluster, extents: Extent[], request: ProbeR
     };
   } catch (error) {
     if ((error as { retriable?: boolean }).retriable) throw error;
-    const advice = 'grant Read on the topics, or set countFrom: offsets';
-    return fromOffsets(
-      extents,
-      stage,
-      `No message could be read (${describeError(error)}), so some offsets may hold none; ${advice}.`,
-    );
+    return fromOffsets(extents, stage, { code: 'messages-unread', failure: describeError(error) });
   }
 }

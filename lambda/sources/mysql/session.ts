@@ -105,7 +105,6 @@ export async function openMysql(source: DatabaseSource, window: Window): Promise
   const clocksChange = offset !== offsetAt(window.to);
   // Only a whole day takes the named zone: in it, a bound inside the repeated hour would be ambiguous.
   const named = clocksChange && window.date !== null && (await knowsZone(connection, sourceZone));
-  const caveat = `The clocks change in this window, but MySQL was read at ${offset}, so a time derived from a TIMESTAMP or an epoch may be an hour off.`;
   return {
     dialect: mysqlDialect(named ? sourceZone : `UTC${offset}`, sourceZone),
     setUp: [
@@ -115,7 +114,7 @@ export async function openMysql(source: DatabaseSource, window: Window): Promise
       'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY',
     ],
     timezone: source.timezone,
-    derivedTimeCaveat: clocksChange && !named ? caveat : undefined,
+    fixedOffset: clocksChange && !named ? offset : undefined,
     parsedTime,
     describe: async (select) => (await connection.query(`${select} LIMIT 0`))[1].map(toColumn),
     query: async (sql) => (await connection.query(sql))[0] as Row[],

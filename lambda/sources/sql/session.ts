@@ -40,6 +40,10 @@ export interface Dialect {
 }
 
 export interface Relation {
+  /** Of the table that stores the rows. */
+  engine: string | undefined;
+  /** SQL for the column by which a Collapsing engine tells a state row from one that cancels it. */
+  signColumn: string | undefined;
   hasFinal: boolean;
   sortingKey: string[];
   /** In a partitioned table, the column that leads the sorting key, if its values have a least and a greatest. */
@@ -54,8 +58,8 @@ export interface SqlSession {
   dialect: Dialect;
   /** Statements that shaped the session, which an auditor needs in order to repeat a figure. */
   setUp: string[];
-  /** Why a time that SQL derives from another may fall on the wrong side of a bound. */
-  derivedTimeCaveat?: string | undefined;
+  /** The offset at which the session is held although the clocks change, which may misplace a derived time. */
+  fixedOffset?: string | undefined;
   /** The zone of zone-less date-times, where the source has one of its own. */
   timezone?: string | undefined;
   /** SQL for a user to write as `time`. `blank` is the text of a value that stands for no time. */

@@ -1,6 +1,6 @@
-import { counted, money } from '../../model/figures.ts';
+import type { TableEvidence } from '../../model/evidence.ts';
 import type { TableRole, TableStage } from '../../model/pipeline.ts';
-import type { TableEvidence } from '../../model/report.ts';
+import { type Reason, those } from '../../model/reasons.ts';
 import type { Window } from '../../model/window.ts';
 import { windowCondition } from './bounds.ts';
 import { describeStage, type StageColumns } from './columns.ts';
@@ -27,6 +27,14 @@ function removesRepeats(query: string): boolean {
   return /\b(FINAL|DISTINCT|GROUP\s+BY|LIMIT\s+\d+\s+BY)\b/i.test(query.replace(/'[^']*'|--.*/g, ''));
 }
 
+const isSigned = (stage: TableStage, relation?: Relation): boolean => !!relation?.signColumn && !stage.version;
+
+/** FINAL keeps one of a key's state rows, however many more of them there are than cancel rows. */
+function selectUncancelled({ keys, fromUnmerged, inWindow, where = '1' }: TotalsPlan, sign: string): string {
+  return `SELECT toString(sum(tieout_net - 1)) AS uncancelled FROM (SELECT sum(${sign}) AS tieout_net FROM ${fromUnmerged}
+WHERE ${inWindow} GROUP BY ${keys.join(', ')} HAVING tieout_net > 1 AND max(${where}))`;
+}
+
 /** Only raw rows need one, and they are always in ClickHouse. */
 function fingerprint(session: SqlSession, stage: TableStage, relation: Relation | undefined): string | undefined {
   const columns = relation?.sentColumns.filter((name) => name !== stage.insertedAt) ?? [];
@@ -42,7 +50,8 @@ export async function planTable(session: SqlSession, request: TableRequest): Pro
   const from = stageRows(stage, dialect);
   const columns = await describeStage(session, stage, from);
   const relation = stage.table ? await session.inspect?.(stage.table) : undefined;
-  const isFinal = role !== 'raw' && relation?.hasFinal;
+  // A cancel row and the state row that it takes back are no rows of the day, merged or not.
+  const isFinal = relation?.hasFinal && (role !== 'raw' || isSigned(stage, relation));
   const hidesFilter = isFinal && (await session.prunesBeforeFinal?.(stage.table ?? ''));
   const leading =
     isFinal && (hidesFilter || relation.leadingColumn !== stage.time) ? relation.leadingColumn : undefined;
@@ -95,30 +104,27 @@ export async function readTable(
   const totals = (plan.marksRepeats && !plan.version && (await totalUnlessRepeated())) || (await total(plan));
   if (totals.rows === 0) await confirmTimeUnit(session, stage, columns.time);
 
-  const doubts: string[] = [];
-  if (role === 'raw' && removesRepeats(stage.query ?? relation?.viewQuery ?? '')) {
-    doubts.push('These rows come through a query that removes repeats; point raw at the table behind it.');
+  const timeIsDerived = stage.query !== undefined || plan.time.startsWith('(');
+  const notes = those<Reason>(
+    plan.amountColumn?.kind === 'float' && { code: 'float-amount', places: FLOAT_PLACES },
+    timeIsDerived && !!session.fixedOffset && { code: 'clocks-change', offset: session.fixedOffset },
+  );
+  const evidence: TableEvidence = { ...totals, engine: relation?.engine, notes, statements };
+  if (role === 'raw') {
+    if (relation?.hasFinal) evidence.collapsesRows = true;
+    if (stage.rowsPerBusinessRow === 'many') evidence.finerGrain = true;
+    if (removesRepeats(stage.query ?? relation?.viewQuery ?? '')) evidence.removesRepeats = true;
+    if (stage.key && isSigned(stage, relation)) {
+      const statement = selectUncancelled(plan, relation?.signColumn ?? '');
+      statements.push(statement);
+      evidence.uncancelledRows = Number((await session.query(statement))[0]?.uncancelled);
+    }
   }
+  if (role === 'aggregate' && totals.rows === 0) evidence.sumsRows = await session.sumsRows?.(stage);
   // Unless the table is sorted by version, and so keeps history on purpose, its dashboards trust FINAL to choose.
   if (role === 'aggregate' && stage.version && relation?.hasFinal && !relation.sortingKey.includes(stage.version)) {
     const { rows, amounts } = await total({ ...plan, version: undefined });
-    const shown = [counted(rows, 'row'), ...amounts.slice(0, 3).map(({ amount, currency }) => money(amount, currency))];
-    if (rows !== totals.rows)
-      doubts.push(`Old versions survive FINAL: a dashboard that relies on it shows ${shown.join(', ')}.`);
+    if (rows !== totals.rows) evidence.byFinalAlone = { rows, amounts };
   }
-  const timeIsDerived = stage.query !== undefined || plan.time.startsWith('(');
-  return {
-    ...totals,
-    accuracy: 'exact',
-    ...(role === 'raw' && relation?.hasFinal && { collapsesRows: true }),
-    ...(role === 'raw' && stage.rowsPerBusinessRow === 'many' && { finerGrain: true }),
-    doubts,
-    notes: [
-      ...(plan.amountColumn?.kind === 'float'
-        ? [`The amount is a float; each was rounded to ${FLOAT_PLACES} places.`]
-        : []),
-      ...(timeIsDerived && session.derivedTimeCaveat ? [session.derivedTimeCaveat] : []),
-    ],
-    statements,
-  };
+  return evidence;
 }

@@ -1,7 +1,7 @@
 import Big from 'big.js';
 import { currencyCode } from '../../model/cells.ts';
 import { add, decimalPlaces } from '../../model/decimal.ts';
-import type { Amount, TableEvidence } from '../../model/report.ts';
+import type { Amount, TableTotals } from '../../model/report.ts';
 import type { AmountColumn } from './columns.ts';
 import { columnOrExpression } from './names.ts';
 import { counts, type RowsPlan, selectRows, subquery } from './rows.ts';
@@ -15,7 +15,7 @@ export interface TotalsPlan extends RowsPlan {
   countsKeys?: boolean;
 }
 
-type Totals = Omit<TableEvidence, 'accuracy' | 'notes' | 'doubts' | 'statements'>;
+type Totals = Omit<TableTotals, 'statements'>;
 
 /** A pass of its own, since a key may repeat across the currencies by which the totals are grouped. */
 function countKeys(plan: TotalsPlan): string {

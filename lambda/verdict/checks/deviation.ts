@@ -1,141 +1,115 @@
 import Big from 'big.js';
-import { comparability } from '../../model/comparable.ts';
-import { exceeds, ratio, subtract } from '../../model/decimal.ts';
-import { counted, grouped, money } from '../../model/figures.ts';
-import type { Pipeline, Thresholds } from '../../model/pipeline.ts';
-import {
-  amountIn,
-  type Check,
-  currenciesOf,
-  type Report,
-  type StageError,
-  type Stages,
-  severity,
-  type TableEvidence,
-  type Verdict,
-  worstVerdict,
-} from '../../model/report.ts';
-import { agreement, keyWarnings } from './deviation-keys.ts';
-import { empty, finding, sentences, unreadable } from './finding.ts';
+import { exactly } from '../../model/count.ts';
+import { ratio } from '../../model/decimal.ts';
+import type { Evidence, TableEvidence } from '../../model/evidence.ts';
+import type { Judgement } from '../../model/findings.ts';
+import type { Deviation, Flow } from '../../model/flow.ts';
+import { those } from '../../model/reasons.ts';
+import { isZero } from '../../model/totals.ts';
+import { isWorse, judge, worstOf } from '../judge.ts';
+import { keysThatAre, knowsKeys } from '../measure/books.ts';
+import { because, type CheckRule, empty, type Ruled, unreadable } from './check.ts';
 
-type Threshold = Thresholds['deviation'];
+type Weighed = Ruled & Deviation;
 
-interface Comparison {
-  verdict: Verdict;
-  value: string | null;
-  summary: string;
-}
-
-interface Totals {
-  books: string;
-  dashboard: string;
-  base: string;
-  spell(figure: string): string;
-}
-
-function compare({ books, dashboard, base, spell }: Totals, threshold: Threshold): Comparison {
-  const difference = subtract(dashboard, books);
-  const gap = difference.replace('-', '');
-  const value = ratio(difference, base);
-  if (Big(gap).eq(0))
-    return { verdict: 'pass', value, summary: `The dashboard and the books both show ${spell(books)}.` };
-
-  const overAmount = threshold.amount !== undefined && Big(gap).gt(threshold.amount);
-  return {
-    verdict: overAmount || exceeds(gap, base, threshold.ratio) ? 'fail' : 'warn',
-    value,
-    summary: sentences(
-      `The dashboard shows ${spell(dashboard)} and the books ${spell(books)}:`,
-      `${spell(gap)} too ${Big(difference).gt(0) ? 'high' : 'low'}.`,
-      base !== books && `The ratio is taken of the gross ${spell(base)}.`,
-      overAmount && `The limit is ${spell(threshold.amount ?? '')}.`,
-    ),
-  };
-}
-
-function totalsToCompare(business: TableEvidence, aggregate: TableEvidence): Totals[] {
-  const currencies = currenciesOf([business, aggregate]);
-  if (currencies.length === 0) {
-    const books = String(business.rows);
-    return [{ books, dashboard: String(aggregate.rows), base: books, spell: (rows) => counted(Number(rows), 'row') }];
-  }
-  return currencies.map((currency) => ({
-    books: amountIn(business.amounts, currency),
-    dashboard: amountIn(aggregate.amounts, currency),
-    base: amountIn(business.grossAmounts ?? business.amounts, currency),
-    spell: (amount) => money(amount, currency),
-  }));
-}
-
-/** Between equal verdicts the larger ratio is worse; on a base of zero, any difference is the largest. */
-function worse(a: Comparison, b: Comparison): Comparison {
-  if (a.verdict !== b.verdict) return severity(a.verdict) > severity(b.verdict) ? a : b;
-  if (a.value === null || b.value === null) return (a.value === null) === (a.verdict !== 'pass') ? a : b;
+/** Between equal rulings the larger ratio is worse; on a base of zero, any difference is the largest. */
+function worse(a: Weighed, b: Weighed): Weighed {
+  if (a.ruling !== b.ruling) return isWorse(a.ruling, b.ruling) ? a : b;
+  if (a.value === null || b.value === null) return (a.value === null) === (a.ruling !== 'pass') ? a : b;
   return Big(a.value).abs().gte(Big(b.value).abs()) ? a : b;
 }
 
-/** What equal totals can hide. */
-function reservations(
+function byTotals({ pipeline }: Evidence, { deviations }: Flow): Ruled {
+  const { ratio: limit, amount: most } = pipeline.thresholds.deviation;
+  const weighed = deviations.map((deviation): Weighed => {
+    const { count, base } = deviation;
+    return {
+      ...deviation,
+      ...judge(count, { below: limit, above: limit, most }, base),
+      value: ratio(count.value, base.value),
+    };
+  });
+  const { total, count, base, ruling, value } = weighed.reduce(worse);
+  const differing = weighed.filter((one) => one.ruling !== 'pass').length;
+  const isOverAmount = most !== undefined && Big(count.value).abs().gt(most);
+  return {
+    ...because(ruling, {
+      code: 'totals',
+      total,
+      base: base.value,
+      currencies: weighed.length,
+      differing,
+      isOverAmount,
+    }),
+    value,
+  };
+}
+
+/** Sales and refunds that net to zero leave the same total whether they arrived or not, so their rows are judged. */
+function hiddenByZero(
+  evidence: Evidence,
+  { deviations }: Flow,
   business: TableEvidence,
   aggregate: TableEvidence,
-  { rows }: Threshold,
-  keyed?: Report['comparison'],
-): [Verdict, string][] {
-  const found: [Verdict, string][] = [];
-  const dropped = keyed?.against === 'aggregate' ? (keyed.droppedZeroKeys ?? 0) : 0;
-  const rowGap = Math.abs(aggregate.rows + dropped - business.rows);
-  if (rows !== undefined && rowGap > rows) {
-    found.push(['fail', `The row counts differ by ${grouped(rowGap)}; the limit is ${grouped(rows)}.`]);
-  }
-  if (business.rows === 0) found.push(['fail', 'The books have no rows.']);
-  // A Summing table drops rows that net to zero, so an empty aggregate alone proves no loss.
-  if (aggregate.rows === 0) found.push(['warn', 'The dashboard has no rows.']);
-  for (const doubt of aggregate.doubts) found.push(['warn', doubt]);
-  const sides = [
-    ['business', 'books', business],
-    ['aggregate', 'dashboard', aggregate],
-  ] as const;
-  for (const [role, side, { nullAmounts }] of sides) {
-    const hasExample = keyed?.findings.some(({ id, stage }) => id === 'null-amount' && stage === role);
-    if (nullAmounts > 0 && !hasExample)
-      found.push(['warn', `In the ${side}, the amount is missing from ${counted(nullAmounts, 'row')}.`]);
-  }
-  return found;
-}
-
-export function checkDeviation(
-  { business, aggregate }: Stages,
-  errors: StageError[],
-  pipeline: Pipeline,
-  { bridge, comparison }: Pick<Report, 'bridge' | 'comparison'> = { bridge: [] },
-): Check {
-  const threshold = pipeline.thresholds.deviation;
-  const limits = { below: threshold.ratio, above: threshold.ratio };
-  if (!business || !aggregate) return unreadable(['business', 'aggregate'], errors, limits);
-  if (business.rows === 0 && aggregate.rows === 0)
-    return empty('the books or the dashboard', pipeline.allowEmpty, limits);
-
-  const comparisons = totalsToCompare(business, aggregate).map((totals) => compare(totals, threshold));
-  const worst = comparisons.reduce(worse);
-  const differing = comparisons.filter(({ verdict }) => verdict !== 'pass').length;
-  const reserved = reservations(business, aggregate, threshold, comparison);
-  const warnings = comparison
-    ? keyWarnings(comparison, bridge, business.amounts.length + aggregate.amounts.length > 0)
-    : [];
-  const check = finding(
-    worstVerdict([worst.verdict, warnings.length > 0 ? 'warn' : 'pass', ...reserved.map(([verdict]) => verdict)]),
-    worst.value,
-    limits,
-    sentences(
-      worst.summary,
-      comparisons.length > 1 && `Currencies that differ: ${differing} of ${comparisons.length}.`,
-      ...reserved.map(([, sentence]) => sentence),
-      ...warnings,
-      comparison && warnings.length === 0 && agreement(comparison),
-      comparability(pipeline).whyNot,
-      ...(differing > 0 ? new Set([...business.notes, ...aggregate.notes]) : []),
-    ),
+): Judgement | false {
+  const limit = evidence.pipeline.thresholds.deviation.ratio;
+  const isZeroDay = deviations.some(({ total }) => isZero(total.books) && isZero(total.net));
+  // A table that sums drops a sum of zero, so only its keys can show that an empty one has lost anything.
+  if (aggregate.rows === 0 && aggregate.sumsRows && !knowsKeys(evidence))
+    return because('undecided', { code: 'dashboard-empty' }, 'compared-keys');
+  const zeroLines = evidence.bridge.filter(({ currency }) =>
+    deviations.some(({ total }) => total.currency === currency && isZero(total.books)),
   );
-  // The dashboard's own figure is then not the one that was judged.
-  return check.verdict === 'warn' && aggregate.doubts.length > 0 ? { ...check, undecided: true } : check;
+  const rows =
+    aggregate.rows === 0 && !aggregate.sumsRows
+      ? business.rows
+      : keysThatAre({ ...evidence, bridge: zeroLines }, 'missing');
+  const fails = isZeroDay && judge(exactly(rows), { above: limit }, exactly(business.rows)).ruling === 'fail';
+  return worstOf(
+    aggregate.rows === 0 && because('warn', { code: 'dashboard-empty' }),
+    fails && because('fail', { code: 'loss-nets-to-zero', rows }),
+  );
 }
+
+/** What else equal totals can hide. Keys that differ raise a pass to a warning, and no further. */
+function reservations(
+  { comparison, pipeline }: Evidence,
+  business: TableEvidence,
+  aggregate: TableEvidence,
+): Judgement[] {
+  const dropped = comparison?.against === 'aggregate' ? (comparison.droppedZeroKeys ?? 0) : 0;
+  const rows = Math.abs(aggregate.rows + dropped - business.rows);
+  const nullAmounts = (['business', 'aggregate'] as const).map((stage) => {
+    const rows = { business, aggregate }[stage].nullAmounts;
+    const hasExample = comparison?.findings.some((finding) => finding.id === 'null-amount' && finding.stage === stage);
+    return rows > 0 && !hasExample && because('warn', { code: 'null-amounts', stage, rows });
+  });
+  const keysDiffer = comparison && comparison.differingKeys + comparison.findings.length > 0;
+  return those(
+    judge(exactly(rows), { most: pipeline.thresholds.deviation.rows }).ruling === 'fail' &&
+      because('fail', { code: 'row-counts-differ', rows }),
+    business.rows === 0 && because('fail', { code: 'books-empty' }),
+    // The dashboard's own figure is then not the one that was judged.
+    aggregate.byFinalAlone && because('undecided', { code: 'stale-versions' }),
+    ...nullAmounts,
+    comparison?.unfinished !== undefined && because('warn', { code: 'keys-unfinished' }),
+    keysDiffer && because('warn', { code: 'keys-differ' }),
+  );
+}
+
+export const deviation: CheckRule = {
+  limits: ({ thresholds }) => ({ below: thresholds.deviation.ratio, above: thresholds.deviation.ratio }),
+  rule(evidence, flow): Ruled {
+    const { business, aggregate } = evidence.stages;
+    if (!business || !aggregate) return unreadable('business', 'aggregate');
+    if (business.rows === 0 && aggregate.rows === 0) return empty(evidence.pipeline, 'business', 'aggregate');
+    const totals = byTotals(evidence, flow);
+    const judged = worstOf(
+      evidence.comparison?.noCommonKey && because('warn', { code: 'no-common-key' }),
+      totals,
+      hiddenByZero(evidence, flow, business, aggregate),
+      ...reservations(evidence, business, aggregate),
+    );
+    return { ...judged, value: totals.value };
+  },
+};

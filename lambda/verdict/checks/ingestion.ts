@@ -1,128 +1,98 @@
-import { exceeds, ratio } from '../../model/decimal.ts';
-import { counted, grouped } from '../../model/figures.ts';
-import type { Pipeline, Thresholds } from '../../model/pipeline.ts';
-import {
-  beyondNoise,
-  type Check,
-  type Interval,
-  type KafkaEvidence,
-  type PartLogEvidence,
-  type StageError,
-  type Stages,
-} from '../../model/report.ts';
-import { empty, finding, sentences, unreadable } from './finding.ts';
+import { beyondNoise, type Count, EDGE_NOISE, exactly, less, sum, term, upTo } from '../../model/count.ts';
+import { ratio } from '../../model/decimal.ts';
+import type { Evidence } from '../../model/evidence.ts';
+import type { Findings, Judgement } from '../../model/findings.ts';
+import type { Reason } from '../../model/reasons.ts';
+import { judge, worstOf } from '../judge.ts';
+import { failedBefore, rowsOwed } from '../measure/earlier.ts';
+import { deletedOffsets, rowsOfMessages } from '../measure/sent.ts';
+import { because, type CheckRule, empty, type Ruled, unreadable } from './check.ts';
 
-type Limits = Thresholds['ingestion'];
+type Hold = (gap: Count) => Judgement;
 
-const QUALIFIERS = { exact: '', estimate: 'about ', atLeast: 'at least ', atMost: 'at most ' } as const;
+/** part_log shows a replay, a loss or a refill for ever, so a day can fail by it although its table is right. */
+function withTableRight(
+  evidence: Evidence,
+  gap: Count,
+  hold: Hold,
+  agreesWithBooks: boolean,
+): Partial<Ruled> | undefined {
+  const { earlier, lag, merges } = evidence;
+  const erased = merges && 'erasedRows' in merges ? merges.erasedRows + (merges.sends?.collapsed ?? 0) : 0;
+  // Merges alone may have hidden a surplus, and only the books can show that a loss was made up.
+  const isShown = gap.value > 0 ? erased === 0 : agreesWithBooks;
+  if (isShown && !lag && failedBefore(earlier?.own))
+    return { ...because('warn', { code: 'repaired' }), repaired: true };
+  if (!agreesWithBooks || gap.value <= 0) return undefined;
 
-const isShort = (inserted: number, sent: number, { short }: Limits): boolean => exceeds(sent - inserted, sent, short);
-const isOver = (inserted: number, sent: number, { over }: Limits): boolean => exceeds(inserted - sent, sent, over);
-
-const rowsDue = ({ rows, lag }: KafkaEvidence): number => rows + (lag?.blockedRows ?? 0);
-
-/** Every number of rows that a faultless sink could have made of the window. */
-function faultlessRange(kafka: KafkaEvidence): Interval {
-  const { rows, messages, bounds, compactedMessages = 0, tombstones = 0, rowsByTimestamp = rows } = kafka;
-  const { low, high } = bounds ?? { low: rows, high: rows };
-  const compactedRows = Math.ceil((compactedMessages * rows) / Math.max(messages, 1));
-  return {
-    low: Math.max(Math.min(low, rowsByTimestamp) - compactedRows, 0),
-    high: high === null ? null : Math.max(high, rowsByTimestamp) + tombstones + (kafka.backdatedRows ?? 0),
-  };
+  // Rows that someone inserts to make up an earlier day's loss are logged on a day whose own rows are right.
+  const rows = rowsOwed(earlier?.week ?? []);
+  const mayBeReplay = erased >= gap.value;
+  if (rows > 0 && hold(less(gap, exactly(Math.min(rows, gap.value)))).ruling !== 'fail')
+    return { ...because('warn', { code: 'refilled', rows, mayBeReplay }), repaired: true };
+  const mayBeOwed = !mayBeReplay && earlier?.week.includes('unreadable');
+  return mayBeOwed ? because('undecided', { code: 'earlier-report-unread' }, 'earlier-reports') : undefined;
 }
 
-/** The rows by which the limit is certainly broken, or 0. */
-function provenGap(inserted: number, kafka: KafkaEvidence, { accuracy }: PartLogEvidence, limits: Limits): number {
-  const { low, high } = faultlessRange(kafka);
-  if (accuracy !== 'atLeast' && isShort(inserted, low, limits)) return low - inserted;
-  // However rough the count, the group's own offsets show what it never read.
-  const { windowRows = 0, expiredRows = 0, blockedRows = 0 } = kafka.lag ?? {};
-  const unread = windowRows + expiredRows;
-  const isStalled = expiredRows + blockedRows > 0 && exceeds(unread, rowsDue(kafka), limits.short);
-  if (accuracy !== 'atLeast' && isStalled && isShort(inserted, rowsDue(kafka), limits)) return unread;
-  return accuracy !== 'atMost' && high !== null && isOver(inserted, high, limits) ? inserted - high : 0;
-}
-
-function verdictWithinLimits(
-  inserted: number,
-  kafka: KafkaEvidence,
-  partLog: PartLogEvidence,
-  limits: Limits,
-): 'pass' | 'warn' | 'undecided' {
-  const { rows, interval, tombstones = 0, backdatedRows = 0 } = kafka;
-  const fits = (sent: number | null): boolean =>
-    sent !== null && !isShort(inserted, sent, limits) && !isOver(inserted, sent, limits);
-  if (partLog.accuracy !== 'exact' || beyondNoise(backdatedRows, rows)) return 'undecided';
-  if (kafka.accuracy === 'estimate')
-    return interval && fits(interval.low) && fits(interval.high) ? 'pass' : 'undecided';
-  if (kafka.accuracy !== 'exact') return 'undecided';
-  // Some sinks write a row for each tombstone, and others none.
-  if ([rows, rows + tombstones].some((sent) => fits(sent) && !beyondNoise(inserted - sent, sent))) return 'pass';
-  return fits(rows) ? 'warn' : 'undecided';
-}
-
-function explanations(kafka: KafkaEvidence, partLog: PartLogEvidence): (string | false | undefined)[] {
-  const { interval, late, lag, abortedRows, tombstones, compactedMessages, rowsByTimestamp } = kafka;
-  const ifAny = (count: number | undefined, say: (count: number) => string): string | false => !!count && say(count);
-  return [
-    typeof interval?.high === 'number' &&
-      `The estimate lies between ${grouped(interval.low)} and ${grouped(interval.high)}.`,
-    ifAny(
-      late?.carriedIn,
-      (rows) => `The sink was catching up: ${counted(rows, 'row')} that belong to earlier days are left out.`,
-    ),
-    ifAny(
-      late?.insertedLater,
-      (rows) => `The sink was behind: ${counted(rows, 'row')} arrived late, and are counted in.`,
-    ),
-    ifAny(lag?.windowRows, (rows) => `The sink has not yet read ${counted(rows, 'row')} of this window.`),
-    ifAny(lag?.expiredRows, (rows) => `Retention deleted about ${counted(rows, 'row')} before the sink read them.`),
-    ifAny(
-      kafka.backdatedRows,
-      (rows) => `${counted(rows, 'row')} of earlier days reached Kafka late, and may be among the inserts.`,
-    ),
-    kafka.lagUnknown && `The sink's lag is not known: ${kafka.lagUnknown}.`,
-    ifAny(abortedRows, (rows) => `Aborted transactions (${counted(rows, 'row')}) are left out.`),
-    ifAny(tombstones, (count) => `The sink may or may not write rows for the ${counted(count, 'tombstone')}.`),
-    ifAny(
-      compactedMessages,
-      (count) => `Compaction has removed ${counted(count, 'message')}, which a slow sink may not have seen.`,
-    ),
-    rowsByTimestamp !== undefined &&
-      `By their own timestamps, which are out of order, Kafka's rows are ${grouped(rowsByTimestamp)}.`,
-    ifAny(
-      partLog.droppedRetryRows,
-      (rows) => `Retries that ClickHouse dropped (${counted(rows, 'row')}) are left out.`,
-    ),
-  ];
-}
-
-export function checkIngestion({ kafka, partLog }: Stages, errors: StageError[], pipeline: Pipeline): Check {
-  const thresholds = pipeline.thresholds.ingestion;
-  const limits = { below: thresholds.short, above: thresholds.over };
-  if (!kafka || !partLog) return unreadable(['kafka', 'partLog'], errors, limits);
-  if (kafka.accuracy === 'exact' && kafka.rows === 0 && partLog.rows === 0)
-    return empty("Kafka or ClickHouse's inserts", pipeline.allowEmpty, limits);
-
-  const inserted = partLog.rows - (kafka.late?.carriedIn ?? 0) + (kafka.late?.insertedLater ?? 0);
-  const proven = provenGap(inserted, kafka, partLog, thresholds);
-  const excused = proven > 0 && proven < thresholds.minRows;
-  const outcome = proven > 0 ? (excused ? 'warn' : 'fail') : verdictWithinLimits(inserted, kafka, partLog, thresholds);
-  const mayBeBehind =
-    kafka.late !== undefined || kafka.lagUnknown !== undefined || beyondNoise(kafka.lag?.windowRows ?? 0, kafka.rows);
-  const verdict = outcome === 'undecided' || (outcome === 'pass' && mayBeBehind) ? 'warn' : outcome;
-
-  const difference = partLog.rows - kafka.rows;
-  const hasRatio = outcome !== 'undecided' || ![kafka.accuracy, partLog.accuracy].includes('atLeast');
-  const counts = `Kafka received ${QUALIFIERS[kafka.accuracy]}${counted(kafka.rows, 'row')} and ClickHouse inserted ${QUALIFIERS[partLog.accuracy]}${grouped(partLog.rows)}`;
-  const gap = difference === 0 ? '' : `: ${grouped(Math.abs(difference))} ${difference < 0 ? 'fewer' : 'more'}`;
-  const summary = sentences(
-    outcome === 'undecided' ? `${counts}, which does not settle the check.` : `${counts}${gap}.`,
-    ...explanations(kafka, partLog),
-    excused && `A difference of under ${counted(thresholds.minRows, 'row')} does not fail.`,
-    ...(verdict === 'pass' ? [] : [...kafka.notes, ...partLog.notes]),
+/** Offsets that retention has deleted are taken for messages, yet a burst of tombstones may have been among them. */
+function withDeletedOffsets(
+  { stages: { kafka }, lag }: Evidence,
+  gap: Count,
+  hold: Hold,
+  agreesWithBooks: boolean,
+): Partial<Ruled> | undefined {
+  if (!kafka || lag || kafka.method === 'offsets' || kafka.accuracy !== 'exact' || gap.value >= 0) return undefined;
+  const assumed: Reason = { code: 'offsets-taken-for-messages', offsets: deletedOffsets(kafka) };
+  const { ruling, needs } = hold(
+    sum(gap, term(assumed, upTo(rowsOfMessages(kafka, assumed.offsets)), 'longer-retention')),
   );
-  const value = hasRatio ? ratio(inserted - rowsDue(kafka), rowsDue(kafka)) : null;
-  return { ...finding(verdict, value, limits, summary), ...(outcome === 'undecided' && { undecided: true }) };
+  if (ruling === 'fail') return undefined;
+  return agreesWithBooks
+    ? { ruling, needs, reasons: [assumed, { code: 'may-be-tombstones' }] }
+    : { reasons: [assumed] };
 }
+
+function excuse(
+  evidence: Evidence,
+  gap: Count,
+  hold: Hold,
+  { deviation, duplicates }: Findings['checks'],
+): Partial<Ruled> | undefined {
+  const isTableRight = duplicates?.ruling === 'pass' && (deviation?.ruling ?? 'pass') === 'pass';
+  const agreesWithBooks = isTableRight && deviation !== undefined;
+  const mended = isTableRight ? withTableRight(evidence, gap, hold, agreesWithBooks) : undefined;
+  return mended ?? withDeletedOffsets(evidence, gap, hold, agreesWithBooks);
+}
+
+export const ingestion: CheckRule = {
+  limits: ({ thresholds }) => ({ below: thresholds.ingestion.short, above: thresholds.ingestion.over }),
+  rule(evidence, { sent, inserted, gainedBySink: gap, unread, late }, earlier): Ruled {
+    const { pipeline, stages, lag, lagUnknown } = evidence;
+    if (!sent || !inserted || !gap) return unreadable('kafka', 'partLog');
+    if (stages.kafka?.accuracy === 'exact' && stages.kafka.rows === 0 && inserted.value === 0)
+      return empty(pipeline, 'kafka', 'partLog');
+
+    const { short: below, over: above, minRows } = pipeline.thresholds.ingestion;
+    const hold: Hold = (count) => judge(count, { below, above, noise: EDGE_NOISE }, sent);
+    const isStalled = unread && judge(unread.count, { below }, unread.base).ruling === 'fail';
+    const mayBeBehind = late !== undefined || lagUnknown !== undefined || beyondNoise(lag?.windowRows ?? 0, sent.value);
+    const judged = worstOf(
+      { reasons: gap.terms.map(({ reason }) => reason) },
+      hold(gap),
+      isStalled && { ruling: 'fail' },
+      mayBeBehind && { ruling: 'warn' },
+    );
+
+    const isFloor = stages.kafka?.accuracy === 'atLeast' || inserted.possible.high === Infinity;
+    const blocked = lag?.blockedRows ?? 0;
+    const value = judged.ruling === 'undecided' && isFloor ? null : ratio(gap.value - blocked, sent.value + blocked);
+    if (judged.ruling !== 'fail') return { ...judged, value };
+
+    const proven = Math.max(gap.possible.low, -gap.possible.high, isStalled ? -unread.count.value : 0);
+    const excused =
+      proven < minRows
+        ? because('warn', { code: 'under-min-rows', rows: minRows })
+        : excuse(evidence, gap, hold, earlier);
+    return { ...judged, ...excused, reasons: [...judged.reasons, ...(excused?.reasons ?? [])], value };
+  },
+};

@@ -2,14 +2,14 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { decide } from '../../../lambda/run/reconcile.ts';
+import { reportOf } from '../../support/evidence.ts';
 
 const folder = join(import.meta.dirname, '../../fixtures/evidence');
 
 function findingOf(evidence) {
-  const { verdict, checks, diagnosis, causes } = decide(evidence);
+  const { verdict, checks, diagnosis, causes } = reportOf(evidence);
   const ofChecks = Object.entries(checks).map(
-    ([name, check]) => `${name.replace(/ #\d+$/, '')} ${check.undecided ? 'undecided' : check.verdict} ${check.value}`,
+    ([name, check]) => `${name} ${check.undecided ? 'undecided' : check.verdict} ${check.value}`,
   );
   const ids = causes.map(({ id, minor }) => (minor ? `(${id})` : id));
   return [verdict, `hop ${diagnosis?.hop ?? 'none'}`, ids.join(', ') || 'no cause', ...ofChecks].join(' | ');
@@ -17,6 +17,8 @@ function findingOf(evidence) {
 
 test.each(readdirSync(folder).filter((file) => file.endsWith('.jsonl')))('%s', async (file) => {
   const runs = readFileSync(join(folder, file), 'utf8').trim().split('\n').map(JSON.parse);
-  const findings = runs.map(({ name, evidence }) => `${name.replace(/ #\d+$/, '')}\n    ${findingOf(evidence)}\n`);
-  await expect([...new Set(findings)].sort().join('')).toMatchFileSnapshot(join(folder, file.replace('.jsonl', '.txt')));
+  const findings = runs.map(({ name, evidence }) => `${name}\n    ${findingOf(evidence)}\n`);
+  await expect([...new Set(findings)].sort().join('')).toMatchFileSnapshot(
+    join(folder, file.replace('.jsonl', '.txt')),
+  );
 });

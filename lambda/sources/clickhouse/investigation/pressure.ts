@@ -1,12 +1,13 @@
 // What the logs hold for the early warnings. It is read every night, so a healthy pipeline costs one statement here.
 import { ClickHouseError } from '@clickhouse/client';
-import type { Measurement, SignalId } from '../../../model/report.ts';
+import type { Pressure } from '../../../model/evidence.ts';
+import type { SignalId } from '../../../model/report.ts';
 import type { Window } from '../../../model/window.ts';
 import type { Row, SqlSession } from '../../sql/session.ts';
 import { splitTableName, stringLiteral } from '../dialect.ts';
 import { isWrittenPart, READS_ITS_ROWS } from '../system/entries.ts';
 import { count, figures, type LogName, type Logs, loggedBetween, openLogs } from '../system/logs.ts';
-import { findStorage, fullName, type StoredTable, writtenTo } from '../system/storage.ts';
+import { findStorage, fullName, NoPartsError, type StoredTable, writtenTo } from '../system/storage.ts';
 
 type Found = { log: LogName; statements: string[] } & (
   | { row: Row; missing?: never }
@@ -99,7 +100,7 @@ const QUEUE: Question = {
 };
 
 /** From the first log that has it, or else why the first has not. */
-function measure(figure: string, first: Found, second?: Found, unitsPerValue = 1): Measurement {
+function measure(figure: string, first: Found, second?: Found, unitsPerValue = 1): Pressure {
   const { row, log, statements } = first.row || !second?.row ? first : second;
   if (!row) return { missing: first.missing ?? '', statements };
   return {
@@ -110,14 +111,11 @@ function measure(figure: string, first: Found, second?: Found, unitsPerValue = 1
   };
 }
 
-export async function readPressure(
-  session: SqlSession,
-  request: PressureRequest,
-): Promise<Record<SignalId, Measurement>> {
+export async function readPressure(session: SqlSession, request: PressureRequest): Promise<Record<SignalId, Pressure>> {
   const { patterns, window, known } = request;
   const tables = await findStorage(session, patterns).catch((error): StoredTable[] => {
     // A view has no parts, and so no inserts; the server's own figures still count.
-    if (/has no parts/.test(error?.message)) return [];
+    if (error instanceof NoPartsError) return [];
     throw error;
   });
   const logs = await openLogs(session, request.cluster ?? tables.find(({ cluster }) => cluster)?.cluster);

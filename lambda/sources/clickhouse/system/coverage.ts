@@ -1,5 +1,5 @@
 // Reasons why part_log may hold only some of a window's inserts.
-import { counted } from '../../../model/figures.ts';
+import type { Reason } from '../../../model/reasons.ts';
 import { isoInstant, type Window } from '../../../model/window.ts';
 import { instantLiteral } from '../dialect.ts';
 import { count, exactlyBetween, figures, type Logs, loggedBetween } from './logs.ts';
@@ -20,7 +20,7 @@ const LOOK_BACK_MS = 7 * 86_400_000;
  * A log may start late because of its TTL, or because its renamed predecessor is not granted. A predecessor's old
  * entries prove nothing, since the log after it may have been truncated.
  */
-export async function lateStart(logs: Logs, tables: StoredTable[], { from, to }: Window): Promise<string | undefined> {
+export async function lateStart(logs: Logs, tables: StoredTable[], { from, to }: Window): Promise<Reason | undefined> {
   const [start, log, origin] = [instantLiteral(from), logs.table('part_log'), logs.origin('part_log')];
   const earlier = `SELECT count() AS entries FROM (SELECT 1 FROM ${log}
 WHERE ${origin} = 'part_log' AND event_date <= toDate(${start}) AND event_time <= ${start} LIMIT 1)`;
@@ -44,18 +44,17 @@ FROM ${log} WHERE ${recent} AND ${writtenTo(logs, tables)}
   const older = `WITH early AS (${early}),\nblocks AS (${blocks})
 SELECT (${earlier}) = 0 AND (SELECT count() FROM early WHERE spans_window) = 0 AND ((${skips}) > 0 OR (${unlogged}) > 0) AS is_older`;
   const [age] = await logs.read(`SELECT ${figures({ older: 'max(is_older)' })} FROM ${logs.everywhere(older)}`);
-  if (count(age, 'older') === 0) return undefined;
-  return `system.part_log starts after ${isoInstant(from)}, and the table is older: entries have expired, were truncated, or lie in a renamed log (part_log_0) that this user may not read.`;
+  return count(age, 'older') === 0 ? undefined : { code: 'log-starts-late', from: isoInstant(from) };
 }
 
 /** A replica that was removed or rebuilt takes its log with it, but the others logged what they fetched from it. */
-export async function lostLogs(logs: Logs, tables: StoredTable[], { from, to }: Window): Promise<string | undefined> {
+export async function lostLogs(logs: Logs, tables: StoredTable[], { from, to }: Window): Promise<Reason | undefined> {
   const entries = `SELECT database, table, part_name, rows, event_type = 'DownloadPart' AS is_fetched, ${exactlyBetween(from, to)} AS is_in_window
 FROM ${logs.table('part_log')} WHERE ${loggedBetween(from - FETCH_DELAY_MS, to + 60_000)} AND ${writtenTo(logs, tables)} AND error = 0
   AND event_type IN ('NewPart', 'MergeParts', 'DownloadPart') AND ${IS_ONE_BLOCK}`;
   const [lost] =
     await logs.read(`SELECT ${figures({ orphaned: 'sum(rows)' })} FROM (SELECT rows FROM ${logs.everywhere(entries)}
 GROUP BY database, table, part_name, rows HAVING min(is_fetched) AND max(is_in_window))`);
-  if (count(lost, 'orphaned') === 0) return undefined;
-  return `Replicas fetched ${counted(count(lost, 'orphaned'), 'row')} whose insert no log in the cluster shows: a replica is not in ${logs.cluster}, or has lost its log.`;
+  const rows = count(lost, 'orphaned');
+  return rows === 0 ? undefined : { code: 'replica-log-lost', rows, cluster: logs.cluster ?? '' };
 }

@@ -9,6 +9,8 @@ import { holdsDataOf, type StoredTable } from './storage.ts';
 export interface Lineage {
   inserted: number;
   erased: number;
+  /** The rows of each new part beyond `otherKeys`. Only a part above level 0 is known to hold each key once. */
+  beyondOthers: number;
   /** Rows that another replica inserted, whose own logs were not read. */
   fetched: number;
   /** Whether a mutation or a patch has rewritten any of the parts, which may have deleted rows. */
@@ -29,10 +31,20 @@ export function ancestorOf(parts: ActivePart[], shard?: string): string {
   return `arrayExists(part -> ${covers}${shard ? ` AND part.5 = ${shard}` : ''}, [(${listed.join('), (')})])`;
 }
 
+export interface LineageScope {
+  table: StoredTable;
+  snapshot: Snapshot;
+  logged: string;
+  shard: string;
+  /** Takes in every part of the partitions, and not only those that led to the snapshot's. */
+  wholePartitions?: boolean;
+  otherKeys?: number;
+}
+
 /** Every replica makes or fetches the same parts, so an entry counts once for each shard. */
 export async function readLineage(
   logs: Logs,
-  { table, snapshot, logged, shard }: { table: StoredTable; snapshot: Snapshot; logged: string; shard: string },
+  { table, snapshot, logged, shard, wholePartitions, otherKeys = 0 }: LineageScope,
 ): Promise<Lineage> {
   const isPatch = "startsWith(partition_id, 'patch-')";
   // A delete that empties a part reads no row, like a mutation that leaves it untouched.
@@ -42,16 +54,17 @@ FROM ${logs.table('part_log')}
 WHERE ${logged} AND ${holdsDataOf(logs, [table])} AND error = 0 AND event_type IN ('NewPart', 'DownloadPart', 'MergeParts', 'MutatePart')
   AND replaceRegexpOne(partition_id, '^patch-[0-9a-f]+-', '') IN ${textList(snapshot.partitions)}`;
   const isInsert = `event = 'NewPart' OR event = 'DownloadPart' AND ${IS_ONE_BLOCK}`;
-  const parts = `SELECT maxIf(rows, (${isInsert}) AND NOT ${isPatch}) AS came, max(event = 'NewPart') AS is_own,
+  const parts = `SELECT maxIf(rows, (${isInsert}) AND NOT ${isPatch}) AS came, max(event = 'NewPart') AS is_own, max(is_written AND ${namePart(4)} > 0) AS is_distinct,
   ${logs.cluster ? 'uniqExactIf(_shard_num, is_written)' : '1'} AS writers, min(event_time) AS first_at, maxIf(event_time, event = 'NewPart') AS last_at,
   maxIf(read_rows - rows, event = 'MergeParts' AND NOT ${isPatch}) AS went, max(${isPatch} OR event = 'MutatePart' AND (read_rows > 0 OR is_emptied)) AS rewritten
 FROM ${logs.everywhere(entries)}
-WHERE ${shard} > 0${snapshot.spills ? '' : ` AND (${isPatch} OR ${ancestorOf(snapshot.parts, shard)})`}
+WHERE ${shard} > 0${wholePartitions ? '' : ` AND (${isPatch} OR ${ancestorOf(snapshot.parts, shard)})`}
 GROUP BY ${logs.cluster ? `${shard}, ` : ''}partition_id, ${FIRST_BLOCK}, ${namePart(3)}, if(event = 'MergeParts', ${namePart(4)}, -1)`;
   const [row] = await logs.read(
     `SELECT ${figures({
       inserted: 'sum(came)',
       erased: 'sum(went)',
+      beyond: `sumIf(greatest(came - ${otherKeys}, 0), is_distinct)`,
       fetched: 'sumIf(came, NOT is_own)',
       mutated: 'max(rewritten)',
       most_writers: 'max(writers)',
@@ -62,6 +75,7 @@ GROUP BY ${logs.cluster ? `${shard}, ` : ''}partition_id, ${FIRST_BLOCK}, ${name
   return {
     inserted: count(row, 'inserted'),
     erased: count(row, 'erased'),
+    beyondOthers: count(row, 'beyond'),
     fetched: count(row, 'fetched'),
     mutated: count(row, 'mutated') > 0,
     independent: count(row, 'most_writers') > 1,

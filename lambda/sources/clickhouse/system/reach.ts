@@ -1,4 +1,5 @@
 // Each server logs only the inserts that it took, so a count is whole only if every server that takes them was read.
+import type { Reason } from '../../../model/reasons.ts';
 import { count, figures, type Logs } from './logs.ts';
 import { clusterName, clustersInFront } from './replicas.ts';
 import { isNamed, isReplicated, type StoredTable } from './storage.ts';
@@ -71,10 +72,10 @@ export async function readReach(
   return [shards, { read: [], needed: [{ title: 'its replicas', servers: undefined }] }];
 }
 
-export function unreadServers(reaches: Reach[]): string | undefined {
+export function unreadServers(reaches: Reach[]): Reason | undefined {
   const read = new Set(reaches.flatMap((reach) => reach.read));
   const unread = reaches.flatMap(({ needed }) => needed).filter(({ servers }) => !servers?.every((it) => read.has(it)));
-  if (unread.length === 0) return undefined;
-  const titles = [...new Set(unread.map(({ title }) => title))].join(' and ');
-  return `The table is replicated or sharded, each server logs only the inserts that it took, and not all of ${titles} are known to have been read; set the source's cluster to one that holds them all.`;
+  return unread.length === 0
+    ? undefined
+    : { code: 'servers-unread', peers: [...new Set(unread.map(({ title }) => title))] };
 }

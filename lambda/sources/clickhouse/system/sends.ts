@@ -1,18 +1,10 @@
 // A collapsing engine writes fewer rows than it is sent. part_log has what it wrote; what it was sent is in query_log,
 // or in query_views_log when a materialized view sent it.
+import type { Sends } from '../../../model/evidence.ts';
 import type { Row } from '../../sql/session.ts';
 import { entriesOfQueries, entriesOfStreams, type InsertScope, selectUnevenInsert } from './entries.ts';
 import { count, figures, type Logs, textList } from './logs.ts';
 import { fullName } from './storage.ts';
-
-export interface Sends {
-  /** Rows that collapsed in inserts whose parts all count. */
-  collapsed: number;
-  /** Rows that collapsed in inserts of which only some parts count. */
-  straddling: number;
-  /** Rows of parts whose insert the logs do not show, so that more may have been sent. */
-  unseen: number;
-}
 
 // How an insert's entries add up: each name, its aggregate over the entries, and its aggregate over the queries.
 const PER_INSERT = [

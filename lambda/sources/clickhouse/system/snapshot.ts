@@ -1,6 +1,6 @@
 // The parts that hold a window's rows at one instant. Merges go on, so the logs are read against these parts alone.
 import type { TableStage } from '../../../model/pipeline.ts';
-import type { Window } from '../../../model/window.ts';
+import { chooseWindows, type Window } from '../../../model/window.ts';
 import { windowCondition } from '../../sql/bounds.ts';
 import { describeStage } from '../../sql/columns.ts';
 import { columnOrExpression, enclose, quoteTable } from '../../sql/names.ts';
@@ -30,19 +30,41 @@ export interface Snapshot {
   spills: boolean;
 }
 
-export async function inWindowSql(
-  session: SqlSession,
-  stage: TableStage,
-  from: string,
-  window: Window,
-): Promise<string> {
+export interface SnapshotScope {
+  stage: TableStage;
+  table: StoredTable;
+  window: Window;
+}
+
+async function inWindowSql(session: SqlSession, stage: TableStage, from: string, window: Window): Promise<string> {
   return windowCondition(stage, (await describeStage(session, stage, from)).time, window, dialect);
+}
+
+/** The rows of some partitions that lie outside the window, and those that are dated from its start until `until`. */
+export async function countPartitions(
+  session: SqlSession,
+  logs: Logs,
+  { stage, window }: SnapshotScope,
+  partitions: string[],
+  until: number,
+): Promise<{ others: number; since: number }> {
+  const from = quoteTable(stage.table ?? '', dialect);
+  const rows = async (part?: Window): Promise<string> =>
+    `(SELECT count() FROM ${from} WHERE _partition_id IN ${textList(partitions)}${part ? ` AND ${await inWindowSql(session, stage, from, part)}` : ''})`;
+  // A date has no hour, so such rows are counted to the end of today.
+  const isDate = (await describeStage(session, stage, from)).time.kind === 'date';
+  const today = chooseWindows({}, until + 86_400_000, window.timezone)[0] as Window;
+  const since = { ...window, to: Math.max(isDate ? today.to : until, window.to) };
+  const [row] = await logs.read(
+    `SELECT ${figures({ others: `${await rows()} - ${await rows(window)}`, since: await rows(since) })}`,
+  );
+  return { others: count(row, 'others'), since: count(row, 'since') };
 }
 
 export async function takeSnapshot(
   session: SqlSession,
   logs: Logs,
-  { stage, table, window }: { stage: TableStage; table: StoredTable; window: Window },
+  { stage, table, window }: SnapshotScope,
 ): Promise<Snapshot> {
   const from = quoteTable(stage.table ?? '', dialect);
   const inWindow = await inWindowSql(session, stage, from, window);

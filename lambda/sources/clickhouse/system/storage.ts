@@ -1,11 +1,8 @@
 // Finds the MergeTree tables behind a name, since only they have parts.
 import type { Row, SqlSession } from '../../sql/session.ts';
 import { splitTableName, stringLiteral } from '../dialect.ts';
-import { COLLAPSING_ENGINE, distributedTarget } from '../tables.ts';
 import { splitList } from './keys.ts';
 import { type Logs, textList } from './logs.ts';
-
-export { distributedTarget };
 
 export interface StoredTable {
   database: string;
@@ -21,11 +18,21 @@ export interface StoredTable {
 }
 
 const NO_UUID = '00000000-0000-0000-0000-000000000000';
+const QUOTED = String.raw`'((?:[^'\\]|\\.)*)'`;
+const DISTRIBUTED = new RegExp(`^Distributed\\(${QUOTED}, ${QUOTED}, ${QUOTED}`);
+export const COLLAPSING_ENGINE: RegExp = /Replacing|Summing|Aggregating|Collapsing|Coalescing|Graphite/;
 const VIEW_TARGET = /^CREATE MATERIALIZED VIEW [^(]*? TO ((?:`[^`]+`|[^\s`])+)/;
 
 export const fullName = ({ database, name }: StoredTable): string => `${database}.${name}`;
 export const collapses = ({ engine }: StoredTable): boolean => COLLAPSING_ENGINE.test(engine);
 export const isReplicated = ({ engine }: StoredTable): boolean => /^(Replicated|Shared)/.test(engine);
+
+/** The cluster, database and table of a Distributed engine. */
+export function distributedTarget(definition: string): string[] | undefined {
+  return DISTRIBUTED.exec(definition)
+    ?.slice(1)
+    .map((text) => text.replace(/\\(.)/g, '$1'));
+}
 
 const named = (database: string, name: string): string =>
   `database = ${stringLiteral(database)} AND name = ${stringLiteral(name)}`;
@@ -37,7 +44,7 @@ function matching(pattern: string): string {
   return `database = ${database} AND name LIKE ${stringLiteral(table.replace(/[_\\]/g, '\\$&'))}`;
 }
 
-function findTables(session: SqlSession, condition: string, cluster?: string): Promise<Row[]> {
+function findTables(session: Pick<SqlSession, 'query'>, condition: string, cluster?: string): Promise<Row[]> {
   const columns =
     'database, name, toString(uuid) AS id, engine, engine_full, sorting_key, partition_key, create_table_query';
   if (!cluster) return session.query(`SELECT ${columns} FROM system.tables WHERE ${condition}`);
@@ -46,7 +53,7 @@ function findTables(session: SqlSession, condition: string, cluster?: string): P
   return session.query(`SELECT * FROM ${everywhere} WHERE ${condition} LIMIT 1 BY name`);
 }
 
-async function behind(session: SqlSession, row: Row, followsViews: boolean): Promise<StoredTable[]> {
+async function behind(session: Pick<SqlSession, 'query'>, row: Row, followsViews: boolean): Promise<StoredTable[]> {
   const [database, name, engine, definition] = [
     row.database ?? '',
     row.name ?? '',
@@ -71,9 +78,11 @@ async function behind(session: SqlSession, row: Row, followsViews: boolean): Pro
   return found ? behind(session, found, true) : [];
 }
 
+export class NoPartsError extends Error {}
+
 /** A wrong name would read as a day on which every row was lost, so it is an error. */
 export async function findStorage(
-  session: SqlSession,
+  session: Pick<SqlSession, 'query'>,
   patterns: string[],
   cluster?: string,
 ): Promise<[StoredTable, ...StoredTable[]]> {
@@ -86,7 +95,7 @@ export async function findStorage(
     // A view that a pattern happens to match may feed some other table.
     for (const row of found) stored.push(...(await behind(session, row, !pattern.includes('%'))));
     if (stored.length === 0) {
-      throw new Error(
+      throw new NoPartsError(
         `${pattern} is a ${found[0]?.engine} table, which has no parts; name the MergeTree table behind it`,
       );
     }

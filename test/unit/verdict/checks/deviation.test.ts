@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
-import { checkDeviation } from '../../../../lambda/verdict/checks/deviation.ts';
-import { pipelineWith, table } from '../../../support/evidence.ts';
+import { pipelineWith, reportOf, table } from '../../../support/evidence.ts';
 
 const check = (business, aggregate, deviation = {}) =>
-  checkDeviation({ business, aggregate }, [], pipelineWith({ thresholds: { deviation } }));
+  reportOf({ stages: { business, aggregate }, pipeline: pipelineWith({ thresholds: { deviation } }) }).checks.deviation;
 
 test.each([
   ['100.00', '100', 'pass', '0'],
@@ -48,5 +47,6 @@ test('any one limit fails, and the ratio still applies beside the others', () =>
 
 test('equal totals do not pass when one side is empty', () => {
   expect(check(table(0, '0'), table(2, '0')).verdict).toBe('fail');
-  expect(check(table(2, '0'), table(0, '0')).verdict).toBe('warn');
+  expect(check(table(2, '0'), table(0, '0')).verdict).toBe('fail');
+  expect(check(table(2, '0'), table(0, '0', { sumsRows: true }))).toMatchObject({ verdict: 'warn', undecided: true });
 });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { checkDuplicates } from '../../../../lambda/verdict/checks/duplicates.ts';
-import { pipelineWith, table } from '../../../support/evidence.ts';
+import { pipelineWith, reportOf, table } from '../../../support/evidence.ts';
 
 const raw = (rows, repeatedRows, more) => table(rows, {}, { repeatedRows, ...more });
+const checkDuplicates = (stages, errors, pipeline) => reportOf({ stages, errors, pipeline }).checks.duplicates;
 
 test.each([
   [100, 100, undefined, 'pass', '0'],

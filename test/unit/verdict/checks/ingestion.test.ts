@@ -1,19 +1,10 @@
 import { expect, test } from 'vitest';
-import { checkIngestion } from '../../../../lambda/verdict/checks/ingestion.ts';
-import { pipelineWith } from '../../../support/evidence.ts';
+import { inserts, KAFKA_STAGES, pipelineWith, reportOf, topic } from '../../../support/evidence.ts';
 
 function check(sent, inserted, { accuracy = 'exact', ...ingestion } = {}) {
-  const stages = {
-    kafka: {
-      rows: sent,
-      messages: sent,
-      ...(accuracy === 'atLeast' && { bounds: { low: sent, high: null } }),
-      accuracy,
-      notes: [],
-    },
-    partLog: { rows: inserted, droppedRetryRows: 0, accuracy: 'exact', notes: [] },
-  };
-  return checkIngestion(stages, [], pipelineWith({ thresholds: { ingestion } }));
+  const kafka = topic(sent, { accuracy, ...(accuracy === 'atLeast' && { bounds: { low: sent, high: null } }) });
+  const pipeline = pipelineWith({ ...KAFKA_STAGES, thresholds: { ingestion } });
+  return reportOf({ pipeline, stages: { kafka, partLog: inserts(inserted) } }).checks.ingestion;
 }
 
 test.each([

@@ -1,0 +1,122 @@
+// The sink's lag, and the days around this one over which a stall ran.
+import type { KafkaSource } from '../config/sources.ts';
+import { beyondNoise } from '../model/count.ts';
+import type { DaysBeside, Evidence, KafkaEvidence } from '../model/evidence.ts';
+import type { KafkaTotals, LoggedDay, Report } from '../model/report.ts';
+import { isoInstant, type Window } from '../model/window.ts';
+import { measureInserted } from '../verdict/measure/inserted.ts';
+import { largestRunningSum, unexplainedRows } from '../verdict/measure/late.ts';
+import { dayBeside, ifRead, storedReportOf } from './earlier.ts';
+import { gatherInserts } from './inserts.ts';
+import { closerLook, firstLook, type KafkaReading } from './kafka.ts';
+import { attempt } from './reading.ts';
+
+interface Days {
+  days: LoggedDay[];
+  lacksReport: boolean;
+}
+
+const LONGEST_STALL_DAYS = 7;
+
+const logged = ({ from, to }: Window, { rows, tombstones }: KafkaTotals, inserted: number): LoggedDay => ({
+  from: isoInstant(from),
+  to: isoInstant(to),
+  sent: rows,
+  inserted,
+  ...(tombstones && { tombstones }),
+});
+
+/** A day on which nothing was sent or inserted says nothing of a stall around it. */
+const isIdle = ({ sent, inserted }: LoggedDay): boolean => sent === 0 && inserted === 0;
+const balances = (day: LoggedDay): boolean => !isIdle(day) && !beyondNoise(day.sent - day.inserted, day.sent);
+
+/** What a day's report says. Where its count is only a floor, the rows that the sink had not read were owed at least. */
+function recall(window: Window, { stages: { kafka, partLog } }: Report): LoggedDay | undefined {
+  if (!kafka || !partLog) return undefined;
+  const day = logged(window, kafka, partLog.rows);
+  const isCounted = kafka.accuracy === 'exact' || kafka.accuracy === 'estimate';
+  return isCounted ? day : { ...day, sent: partLog.rows + (kafka.lag?.windowRows ?? 0) };
+}
+
+/** Whether the sink was found behind in that report, or found to have been. */
+function showsStall(report: Report | undefined): boolean {
+  const { lag, late, heldBack } = report?.stages.kafka ?? {};
+  return Boolean(lag?.windowRows || late || heldBack);
+}
+
+/** Undefined when either side is not known well enough to excuse anything. */
+async function countDay(reading: KafkaReading, window: Window, consumedOnly: boolean): Promise<LoggedDay | undefined> {
+  const beside = { ...reading, stage: { ...reading.stage, key: undefined }, window, consumedOnly, errors: [] };
+  let [kafka, partLog] = await Promise.all([firstLook(beside), gatherInserts(beside)]);
+  for (const method of ['scan', 'sample'] as const) {
+    if (kafka && kafka.accuracy !== 'exact') kafka = await closerLook(beside, kafka, method);
+  }
+  const isKnown = kafka?.accuracy === 'exact' || typeof kafka?.interval?.high === 'number';
+  return kafka && isKnown && partLog && measureInserted(partLog).terms.length === 0
+    ? logged(window, kafka, partLog.rows)
+    : undefined;
+}
+
+/** The days back to the stall's start. */
+async function daysBefore(reading: KafkaReading): Promise<Days> {
+  const found: Days = { days: [], lacksReport: false };
+  for (let back = 1; back <= LONGEST_STALL_DAYS; back++) {
+    const window = dayBeside(reading.window, -back);
+    const stored = await storedReportOf(reading, window);
+    const stalled = showsStall(ifRead(stored));
+    const recalled = typeof stored === 'object' ? recall(window, stored) : undefined;
+    // A shortfall that was seen while the sink had no lag was a loss, and excuses no surplus.
+    if (recalled && !stalled && !isIdle(recalled)) break;
+    const day = (await countDay(reading, window, false)) ?? recalled;
+    if (day && !stalled && balances(day)) break;
+    found.lacksReport ||= stored === 'unreadable' && (!day || day.sent > day.inserted);
+    if (!day) break;
+    found.days.push(day);
+  }
+  return found;
+}
+
+/** The days until `owed` rows have been made up, counting only messages that the sink has committed. */
+async function daysAfter(reading: KafkaReading, owed: number): Promise<Days> {
+  const stored = await storedReportOf(reading, reading.window);
+  const stalled = showsStall(ifRead(stored));
+  const days: LoggedDay[] = [];
+  if (!stalled && ifRead(stored)?.causes.some(({ id }) => id === 'sink-loss')) return { days, lacksReport: false };
+  for (let ahead = 1; ahead <= LONGEST_STALL_DAYS + (stalled ? 1 : 0); ahead++) {
+    const window = dayBeside(reading.window, ahead);
+    if (window.from >= Date.now() || largestRunningSum(days, -1) >= owed) break;
+    const rest = { ...window, date: null, to: Math.max(window.to, Date.now()) };
+    const day = await countDay(reading, ahead > LONGEST_STALL_DAYS ? rest : window, true);
+    // A day that balances ends the catch-up, unless a stall was seen and has yet to be made up.
+    const hasBegun = largestRunningSum(days, -1) > 0;
+    if (!day || (isIdle(day) ? hasBegun : (hasBegun || !stalled) && balances(day))) break;
+    days.push(day);
+  }
+  return { days, lacksReport: stored === 'unreadable' };
+}
+
+export async function gatherDaysBeside(
+  reading: KafkaReading,
+  evidence: Evidence,
+  kafka: KafkaEvidence,
+): Promise<DaysBeside> {
+  const unexplained = unexplainedRows(evidence);
+  const before = await daysBefore(reading);
+  const owed = largestRunningSum(before.days, 1) + unexplained;
+  const after =
+    unexplained > 0 ? await daysAfter({ ...reading, unstored: { window: reading.window, kafka } }, owed) : undefined;
+  return { before: before.days, after: after?.days ?? [], lacksReport: (after ?? before).lacksReport };
+}
+
+/** What the sink has still to read of the window. */
+export async function gatherLag(
+  reading: KafkaReading,
+  kafka: KafkaEvidence,
+): Promise<Pick<Evidence, 'lag' | 'lagUnknown'>> {
+  const { stage, window, deadline } = reading;
+  const { readLag } = await import('../sources/kafka/lag.ts');
+  const { evidence, failure } = await attempt(reading, stage.source, (source) =>
+    readLag(source as KafkaSource, stage.group ?? '', window, kafka, deadline),
+  );
+  return { lag: evidence, lagUnknown: failure };
+}

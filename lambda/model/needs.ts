@@ -1,0 +1,28 @@
+/** Evidence that a run fetches by itself once the verdict asks for it, in the order in which it does. */
+export const FETCHED_NEEDS = [
+  'kafka-repeats',
+  'kafka-sample',
+  'kafka-scan',
+  'sink-lag',
+  'days-beside',
+  'earlier-reports',
+  'summing-engines',
+  'repeat-times',
+  'repair-plan',
+  'key-lookup',
+] as const;
+export type FetchedNeed = (typeof FETCHED_NEEDS)[number];
+
+/** Evidence that only a person can bring about. */
+export type Remedy =
+  | 'daily-partitions'
+  | 'system-logs'
+  | 'raw-table'
+  | 'row-key'
+  | 'compared-keys'
+  | 'kafka-stages'
+  | 'inserted-at'
+  | 'longer-retention'
+  | 'later-run';
+
+export type Need = FetchedNeed | Remedy;

@@ -1,0 +1,43 @@
+// The words for each cause: what happened, the evidence, what was ruled out, and what to do.
+import type { CauseFinding } from '../../model/findings.ts';
+import { those } from '../../model/reasons.ts';
+import type { Cause } from '../../model/report.ts';
+import { aggregateDefinition, summingAmplification } from './causes/aggregate.ts';
+import { producerLoss, upstreamReplay } from './causes/producer.ts';
+import { dedupWindowTooShort, insertLatency, mergeBackpressure, sinkRedelivery } from './causes/redelivery.ts';
+import { sinkLag, sinkLoss, sinkReadsAborted } from './causes/sink.ts';
+import { timeShift, timing } from './causes/time.ts';
+import type { CauseWords, Day } from './day.ts';
+
+const WORDS = {
+  'producer-loss': producerLoss,
+  'upstream-replay': upstreamReplay,
+  'sink-lag': sinkLag,
+  'sink-loss': sinkLoss,
+  'sink-reads-aborted': sinkReadsAborted,
+  'sink-redelivery': sinkRedelivery,
+  'dedup-window-too-short': dedupWindowTooShort,
+  'summing-amplification': summingAmplification,
+  'aggregate-definition': aggregateDefinition,
+  'insert-latency-near-timeout': insertLatency,
+  'merge-backpressure': mergeBackpressure,
+  'time-shift': timeShift,
+  timing,
+} satisfies Record<string, CauseWords>;
+
+export type WordedCause = keyof typeof WORDS;
+
+export function writeCause(finding: CauseFinding<WordedCause>, day: Day): Cause {
+  const { id, basis, minor } = finding;
+  const words: CauseWords = WORDS[id];
+  const { summary, evidence, ruledOut = [], nextSteps } = words(finding, day);
+  return {
+    id,
+    summary,
+    basis,
+    evidence: those(...evidence),
+    ruledOut: those(...ruledOut),
+    nextSteps: those(...nextSteps),
+    ...(minor && { minor }),
+  };
+}

@@ -1,0 +1,65 @@
+import { counted, grouped } from '../../../model/figures.ts';
+import type { Lag } from '../../../model/report.ts';
+import type { CauseWords } from '../day.ts';
+import { rowsOf } from '../reasons.ts';
+
+function timeLeft({ secondsLeft }: Lag): string {
+  if (secondsLeft === null) return 'No retention by time is known to threaten them.';
+  if (secondsLeft < 60) return 'Retention may delete the oldest at any moment.';
+  const [hours, minutes] = [Math.floor(secondsLeft / 3600), Math.floor(secondsLeft / 60) % 60];
+  return `Retention deletes the oldest in ${hours > 0 ? `${hours} h ` : ''}${minutes} min.`;
+}
+
+export const sinkLag: CauseWords = ({ rows }, day) => {
+  const [lag, { partLog }] = [day.lag as Lag, day.stages];
+  return {
+    summary: `The sink (group ${lag.group}) is ${counted(lag.backlog, 'message')} behind. ${timeLeft(lag)}`,
+    evidence: [
+      `It has not committed ${rowsOf(rows)} of this window.`,
+      !!lag.blockedRows && `An open transaction keeps it from reading ${rowsOf(lag.blockedRows)}.`,
+      !!lag.oldestUnreadAt && `The oldest unread message was written at ${lag.oldestUnreadAt}.`,
+      partLog && `ClickHouse inserted ${rowsOf(partLog.rows)} in the window.`,
+    ],
+    ruledOut: [lag.expired === 0 && 'The unread rows are not lost: Kafka still holds them.'],
+    nextSteps: [
+      lag.blockedRows
+        ? 'Find the open transaction (kafka-transactions.sh describe-producers), and restart its producer or abort it.'
+        : "Check the sink's tasks and log, and restart it if it has stopped. Do not reset its offsets.",
+      lag.secondsLeft !== null && "If it cannot catch up in time, raise the topic's retention.ms first.",
+      'The day is checked again each night, and clears once the rows have arrived.',
+    ],
+  };
+};
+
+export const sinkLoss: CauseWords = ({ rows, basis }, { stages: { kafka, partLog }, flow: { lookup }, lag }) => ({
+  summary: `${rowsOf(rows)} that reached Kafka never arrived in ClickHouse.`,
+  evidence: [
+    partLog && `Kafka received ${rowsOf(kafka?.rows)}, and ClickHouse inserted ${grouped(partLog.rows)}.`,
+    !!lookup?.found && `A scan found ${counted(lookup.found, 'key')} in Kafka that ClickHouse lacks.`,
+    !!lag?.expired && `Retention deleted ${counted(lag.expired, 'message')} before the sink read them.`,
+    basis === 'inferred' && 'They may only be late: the lag of the sink (kafka.group) is not known.',
+  ],
+  ruledOut: [
+    'The producer did not lose these rows: Kafka counted them.',
+    basis === 'observed' && !lag?.expired && "They are not waiting: the sink's group has committed past them.",
+  ],
+  nextSteps: [
+    basis === 'inferred' && "Check the lag of the sink's consumer group.",
+    "Look in the sink's log and dead-letter topic for records that it skipped, and for a reset of its offsets.",
+    lag?.expired
+      ? 'Send the missing rows again from the books.'
+      : 'Insert the missing rows from Kafka before retention deletes them.',
+  ],
+});
+
+export const sinkReadsAborted: CauseWords = ({ rows = 0 }, { stages: { kafka, partLog } }) => ({
+  summary: `The sink wrote the ${rowsOf(rows)} of aborted transactions.`,
+  evidence: [
+    `Kafka holds ${counted(kafka?.rows ?? 0, 'committed row')} and ${grouped(rows)} aborted; ClickHouse inserted ${grouped(partLog?.rows ?? 0)}.`,
+  ],
+  ruledOut: [kafka?.repeatedRows === 0 && 'The committed messages hold no repeat.'],
+  nextSteps: [
+    "Set isolation.level=read_committed on the sink's consumer; the Java default reads aborted records.",
+    'Remove the rows that differences.csv lists as duplicated or extra.',
+  ],
+});

@@ -1,0 +1,61 @@
+// What the comparison of keys, and the search for them in Kafka, add to a summary.
+import { counted, grouped, money, spellKey } from '../../model/figures.ts';
+import type { Lookup } from '../../model/flow.ts';
+import { DIFFERENCE_KINDS } from '../../model/report.ts';
+import { isZero } from '../../model/totals.ts';
+import { sentences } from '../phrases.ts';
+import type { Day } from './day.ts';
+
+const CURRENCIES_NAMED = 3;
+
+const LOOKUP_DOUBTS: Record<NonNullable<Lookup['doubt']>, string> = {
+  'key-parts': "kafka.key has another number of parts than the business's key",
+  'over-budget': 'the window does not fit kafka.budget',
+  failed: 'Kafka could not be read',
+  retention: 'retention has deleted a part of the window',
+  'budget-spent': 'kafka.budget ran out before every message was read',
+  keyless: 'some messages do not hold kafka.key',
+  unread:
+    "the messages' keys could not be read: too few known keys were found, as when kafka.key is not written like the business's key",
+};
+
+export function lookupDoubt({ flow: { lookup }, search }: Day): string | undefined {
+  return (search && 'failure' in search && search.failure) || (lookup?.doubt && LOOKUP_DOUBTS[lookup.doubt]);
+}
+
+export function noCommonKey({ comparison }: Day): string {
+  const { business = [], warehouse = [] } = comparison?.noCommonKey ?? {};
+  return `The books and ClickHouse have no key in common: the books hold ${spellKey(business)}, for example, and ClickHouse ${spellKey(warehouse)}. If they write the same keys in two ways, give one stage a key expression that matches the other.`;
+}
+
+export function differingKeys({ comparison, bridge, pipeline }: Day): string {
+  const { differingKeys: all = 0, against, findings = [] } = comparison ?? {};
+  const kinds = DIFFERENCE_KINDS.flatMap((kind) => {
+    const keys = bridge.reduce((sum, lines) => sum + lines[kind].rows, 0);
+    return keys > 0 ? [[kind, keys] as const] : [];
+  });
+  // A key whose currency changed is on the lines of two currencies.
+  const split = kinds.map(([kind, keys]) => `${grouped(kinds.length === 1 ? all : keys)} ${kind}`);
+  const gross = bridge.filter(({ gross }) => !isZero(gross)).map(({ gross, currency }) => money(gross, currency));
+  const others = gross.length > CURRENCIES_NAMED ? ' and more in other currencies' : '';
+  return sentences(
+    all > 0 &&
+      `${counted(all, 'key')} ${all === 1 ? 'differs' : 'differ'}${against === 'raw' ? ' in the raw rows' : ''}: ${split.join(', ')}.`,
+    all > 0 &&
+      !!pipeline.business?.amount &&
+      gross.length > 0 &&
+      `The gross difference is ${gross.slice(0, CURRENCIES_NAMED).join(', ')}${others}.`,
+    ...findings.map(({ summary }) => summary),
+  );
+}
+
+export function agreement({ comparison }: Day): string | false {
+  if (!comparison || comparison.unfinished !== undefined || comparison.differingKeys + comparison.findings.length > 0)
+    return false;
+  const { against, droppedZeroKeys } = comparison;
+  return sentences(
+    against === 'raw' ? 'Every key agrees with the raw rows.' : 'Every key agrees.',
+    !!droppedZeroKeys &&
+      `The table sums its rows, and so keeps none for ${counted(droppedZeroKeys, 'key')} worth zero.`,
+  );
+}

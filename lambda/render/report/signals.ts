@@ -1,0 +1,43 @@
+import { counted, grouped } from '../../model/figures.ts';
+import type { SignalFinding } from '../../model/findings.ts';
+import type { Pipeline } from '../../model/pipeline.ts';
+import type { Signal, SignalId } from '../../model/report.ts';
+import { isoInstant } from '../../model/window.ts';
+
+type Say = (value: number, log: string, sink: Pipeline['sink']) => string;
+
+export const inSeconds = (ms: number): string => `${grouped(ms / 1000)} s`;
+
+const held =
+  (verb: string): Say =>
+  (inserts, log) =>
+    `ClickHouse ${verb} ${inserts > 0 ? counted(inserts, 'insert') : 'no insert'} into ${log === 'metric_log' ? 'any table of the server' : "the pipeline's tables"} for having too many parts`;
+
+const WORDS: Record<SignalId, { title: string; say: Say }> = {
+  'insert-latency': {
+    title: 'Slowest insert, in seconds',
+    say: (seconds, log, { timeout }) =>
+      `Against the sink's timeout of ${inSeconds(timeout)}, the slowest insert took ${log === 'part_log' ? 'at least ' : ''}${grouped(seconds)} s`,
+  },
+  'delayed-inserts': { title: 'Delayed inserts', say: held('delayed') },
+  'rejected-inserts': { title: 'Rejected inserts', say: held('rejected') },
+  'keeper-requests': {
+    title: 'Most Keeper requests in flight',
+    say: (requests) => `The server's Keeper requests in flight peaked at ${grouped(requests)}`,
+  },
+  'replication-queue': {
+    title: 'Longest replication queue',
+    say: (entries) => `The server's longest replication queue peaked at ${grouped(entries)}`,
+  },
+};
+
+export function writeSignal({ id, status, pressure, statements }: SignalFinding, sink: Pipeline['sink']): Signal {
+  const { title, say } = WORDS[id];
+  if (status === 'notAvailable' || !('value' in pressure)) {
+    const summary = `Not available: ${pressure.missing ?? 'system.query_log does not show these inserts'}.`;
+    return { id, title, status, value: null, summary, statements };
+  }
+  const { value, log, at } = pressure;
+  const summary = `${say(value, log, sink)}${at && value > 0 ? ` (${isoInstant(at)})` : ''}.`;
+  return { id, title, status, value: String(value), log, summary, statements };
+}

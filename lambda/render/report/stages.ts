@@ -1,0 +1,51 @@
+// Each stage's figures, as the report holds them.
+import type { Count } from '../../model/count.ts';
+import type { TableEvidence } from '../../model/evidence.ts';
+import { type Reason, those } from '../../model/reasons.ts';
+import { type Accuracy, STAGE_NAMES, type Stages, type TableFigures } from '../../model/report.ts';
+import type { Day } from './day.ts';
+import { lookupDoubt } from './keys.ts';
+import { say } from './reasons.ts';
+
+export function accuracyOf({ value, possible }: Count): Accuracy {
+  return possible.high > value ? 'atLeast' : possible.low < value ? 'atMost' : 'exact';
+}
+
+function tableFigures(table: TableEvidence, day: Day): TableFigures {
+  const { notes, engine, sumsRows, removesRepeats, byFinalAlone, uncancelledRows, ...totals } = table;
+  const doubts = those<Reason>(
+    removesRepeats && { code: 'removes-repeats' },
+    byFinalAlone && { code: 'stale-versions' },
+  );
+  return { ...totals, accuracy: 'exact', doubts: say(doubts, day), notes: say(notes, day) };
+}
+
+export function writeStages(day: Day): Stages {
+  const {
+    stages: { business, kafka, partLog, raw, aggregate },
+    flow,
+    merges,
+    lag,
+    lagUnknown,
+  } = day;
+  const { erased, inserted, late, lookup } = flow;
+  const inconclusive = lookupDoubt(day);
+  const all: Stages = {
+    business: business && tableFigures(business, day),
+    kafka: kafka && {
+      ...kafka,
+      notes: say(kafka.notes, day),
+      ...(lag && { lag }),
+      ...(lagUnknown !== undefined && { lagUnknown }),
+      ...(late && { late }),
+      ...(lookup && { lookup: { sought: lookup.sought, found: lookup.found, ...(inconclusive && { inconclusive }) } }),
+    },
+    partLog: partLog && inserted && { ...partLog, accuracy: accuracyOf(inserted), notes: say(partLog.notes, day) },
+    raw: raw && {
+      ...tableFigures(raw, day),
+      ...(erased && { erased: { ...erased, notes: say(erased.notes, day), statements: merges?.statements ?? [] } }),
+    },
+    aggregate: aggregate && tableFigures(aggregate, day),
+  };
+  return Object.fromEntries(STAGE_NAMES.flatMap((name) => (all[name] ? [[name, all[name]]] : [])));
+}

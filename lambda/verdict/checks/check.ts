@@ -1,0 +1,29 @@
+import type { Evidence } from '../../model/evidence.ts';
+import type { CheckFinding, Findings, Ruling } from '../../model/findings.ts';
+import type { Flow } from '../../model/flow.ts';
+import type { Need } from '../../model/needs.ts';
+import type { Pipeline } from '../../model/pipeline.ts';
+import type { Reason } from '../../model/reasons.ts';
+import type { Limits, StageName } from '../../model/report.ts';
+
+export type Ruled = Omit<CheckFinding, 'limits'>;
+
+export interface CheckRule {
+  limits(pipeline: Pipeline): Limits;
+  /** `earlier` holds the findings of the checks that come before this one. */
+  rule(evidence: Evidence, flow: Flow, earlier: Findings['checks']): Ruled;
+}
+
+/** A ruling on a fact, which is no count. */
+export const because = (ruling: Ruling, reason: Reason, ...needs: Need[]): Ruled => ({
+  ruling,
+  reasons: [reason],
+  needs,
+  value: null,
+});
+
+export const unreadable = (...stages: StageName[]): Ruled => because('error', { code: 'unreadable', stages });
+
+/** Two empty sides agree, but more often because the feed stopped or the filter is wrong than because nothing happened. */
+export const empty = ({ allowEmpty }: Pipeline, ...stages: StageName[]): Ruled =>
+  because(allowEmpty ? 'pass' : 'error', { code: 'empty', stages });

@@ -1,0 +1,44 @@
+// Evidence in, findings out: measure the day, judge it by each check, and diagnose it.
+import type { Evidence } from '../model/evidence.ts';
+import { type Findings, verdictOf } from '../model/findings.ts';
+import { unmetNeeds } from '../model/pipeline.ts';
+import { CHECK_NAMES, type CheckName, worstVerdict } from '../model/report.ts';
+import { factsOf } from './causes/facts.ts';
+import type { CheckRule } from './checks/check.ts';
+import { deviation } from './checks/deviation.ts';
+import { duplicates } from './checks/duplicates.ts';
+import { ingestion } from './checks/ingestion.ts';
+import { type CauseId, diagnose } from './diagnose.ts';
+import { measure } from './measure.ts';
+import { safeRepair } from './repair.ts';
+import { weighSignals } from './signals.ts';
+
+const CHECKS: Record<CheckName, CheckRule> = { deviation, duplicates, ingestion };
+
+export function decide(evidence: Evidence): Findings<CauseId> {
+  const { pipeline, errors } = evidence;
+  const flow = measure(evidence);
+  const checks: Findings['checks'] = {};
+  for (const name of CHECK_NAMES.filter((check) => !unmetNeeds(pipeline)[check]))
+    checks[name] = { ...CHECKS[name].rule(evidence, flow, checks), limits: CHECKS[name].limits(pipeline) };
+
+  const signals = weighSignals(evidence);
+  const verdict = worstVerdict([
+    // A configured stage that no check needs is still an error when it cannot be read.
+    errors.length > 0 ? 'error' : 'pass',
+    signals?.some(({ status }) => status === 'warn') ? 'warn' : 'pass',
+    ...Object.values(checks).map(({ ruling }) => verdictOf(ruling)),
+  ]);
+  const facts = factsOf(evidence, flow, checks, signals);
+  const sinkIsFaithful = facts.gainedBySink !== undefined && !facts.isTelling(facts.gainedBySink);
+  return {
+    verdict,
+    flow,
+    checks,
+    signals,
+    timedOut: facts.timedOut,
+    sinkIsFaithful,
+    ...diagnose(facts),
+    repair: safeRepair(evidence),
+  };
+}

@@ -1,0 +1,109 @@
+// Which causes to name, in which order, and at which hop the fault lies.
+import type { CauseFinding, Findings } from '../model/findings.ts';
+import { type Reason, those } from '../model/reasons.ts';
+import type { Diagnosis } from '../model/report.ts';
+import { type CauseRule, type Facts, looksShifted } from './causes/facts.ts';
+import * as causeTable from './causes/index.ts';
+import { differsOnlyInTiming } from './causes/timing.ts';
+import { keysThatAre } from './measure/books.ts';
+
+export type CauseId = keyof typeof causeTable;
+type Hop = Diagnosis['hop'];
+
+const CAUSES: Record<CauseId, CauseRule> = { ...causeTable };
+
+// Along the pipeline, after the causes that cut the day wrongly. What only makes a fault worse follows its hop.
+const ORDER = ['unknown', 'producer', 'sink', 'table', 'repeats', 'fault', 'aggregate', 'warning'];
+
+const ruleOf = ({ id }: { id: CauseId }): CauseRule => CAUSES[id];
+const rank = (id: CauseId): number => ORDER.indexOf(ruleOf({ id }).hop ?? ruleOf({ id }).kind);
+const CAUSE_IDS = (Object.keys(CAUSES) as CauseId[]).sort().sort((a, b) => rank(a) - rank(b));
+
+/** Only checks that fail count, so that harmless noise elsewhere cannot dwarf the real cause. */
+function rowsAtFault(facts: Facts): number {
+  const { checks, flow, missing = 0, repeats, gainedBySink = 0 } = facts;
+  const differing = (['duplicated', 'extra', 'changed'] as const).map((kind) => keysThatAre(facts, kind));
+  return Math.max(
+    checks.deviation?.ruling === 'fail' ? Math.max(missing, ...differing) : 0,
+    checks.duplicates?.ruling === 'fail' ? repeats || (flow.topicRepeats?.count.value ?? 0) : 0,
+    checks.ingestion?.ruling === 'fail' ? Math.abs(gainedBySink) : 0,
+  );
+}
+
+/** A cause that accounts for under a tenth of what fails the day is minor. */
+function findCauses(facts: Facts): CauseFinding<CauseId>[] {
+  const atFault = rowsAtFault(facts);
+  return CAUSE_IDS.flatMap((id) => {
+    const found = ruleOf({ id }).find(facts);
+    if (!found) return [];
+    const { weight = found.rows, ...finding } = found;
+    return [{ id, ...finding, ...(weight !== undefined && weight < atFault / 10 && { minor: true as const }) }];
+  });
+}
+
+function somethingDiffers(facts: Facts): boolean {
+  const { deviation, duplicates, ingestion } = facts.checks;
+  const totalsDiffer = [deviation, duplicates].some(
+    (check) => check && check.ruling !== 'error' && check.ruling !== 'pass' && Number(check.value) !== 0,
+  );
+  return (
+    facts.dayFails ||
+    !!facts.comparison?.noCommonKey ||
+    keysThatAre(facts, 'missing', 'extra', 'duplicated', 'changed') > 0 ||
+    (totalsDiffer && !differsOnlyInTiming(facts)) ||
+    (ingestion?.ruling === 'warn' && facts.isTelling(facts.gainedBySink))
+  );
+}
+
+function hopByCounts({ lookup, gainedByProducer, gainedBySink, missing = 0, repeats, isTelling }: Facts): Hop {
+  if (isTelling(gainedBySink) || (repeats > 0 && gainedBySink === repeats)) return 'sink';
+  if (gainedBySink === undefined) return 'unknown';
+  const producerIsFaithful = gainedByProducer !== undefined && !isTelling(gainedByProducer);
+  return lookup?.found || (producerIsFaithful && isTelling(missing + repeats)) ? 'table' : 'unknown';
+}
+
+function whyUnknown({ pipeline, lookup, missing, repeats }: Facts): Reason | undefined {
+  if (!pipeline.kafka || !pipeline.partLog) return { code: 'hop-needs-stages' };
+  if (lookup?.doubt) return { code: 'lookup-inconclusive' };
+  return (missing || repeats) && !pipeline.kafka.key ? { code: 'hop-needs-key' } : undefined;
+}
+
+export function diagnose(facts: Facts): Pick<Findings<CauseId>, 'diagnosis' | 'causes'> {
+  const { missing = 0, repeats, gainedBySink, isTelling, checks, comparison } = facts;
+  const found = findCauses(facts);
+  const minor = found.filter((cause) => cause.minor);
+  const faults = found.filter((cause) => !cause.minor && ruleOf(cause).kind !== 'warning');
+  // A page leads with the first cause, so a warning stands alone on a day that fails only if it could have done the harm.
+  const warnings = found.filter(
+    (cause) =>
+      ruleOf(cause).kind === 'warning' && (!facts.dayFails || faults.length > 0 || ruleOf(cause).couldHarm?.(facts)),
+  );
+  const causes = [...faults, ...warnings, ...minor];
+  if (faults.length === 0 && !somethingDiffers(facts)) return { causes };
+
+  // A few repeats must not pass for the reason why far more rows are missing.
+  const foremost = faults.length > 0 ? faults : minor;
+  const missesTheLoss =
+    foremost.length > 0 &&
+    foremost.every((cause) => ruleOf(cause).kind === 'repeats') &&
+    missing > repeats &&
+    isTelling(missing);
+  const [hopOfCause] = missesTheLoss ? [] : faults.flatMap((cause) => ruleOf(cause).hop ?? []);
+  const shifted = looksShifted(facts) && !isTelling(gainedBySink);
+  const hop = hopOfCause ?? (shifted ? 'unknown' : hopByCounts(facts));
+  const surplusIsGone =
+    checks.ingestion?.ruling === 'warn' &&
+    (gainedBySink ?? 0) > 0 &&
+    checks.deviation?.ruling === 'pass' &&
+    checks.duplicates?.ruling === 'pass';
+  const isExplained = surplusIsGone || comparison?.noCommonKey !== undefined;
+  const reasons = those<Reason>(
+    shifted ? { code: 'looks-shifted' } : hop === 'unknown' && !hopOfCause && !isExplained && whyUnknown(facts),
+    surplusIsGone && { code: 'surplus-gone' },
+    causes.length === 0 && !isExplained && { code: 'no-cause' },
+    warnings.length > 0 && faults.length === 0 && { code: 'warnings-only' },
+    causes.length === minor.length && minor.length > 0 && !missesTheLoss && { code: 'minor-only' },
+    missesTheLoss && { code: 'loss-unexplained', rows: missing },
+  );
+  return { diagnosis: { hop, reasons }, causes };
+}

@@ -1,0 +1,36 @@
+// What else a run should fetch, given what it has. Cheap counts come first, and a closer look only where it can matter.
+import { isPoint } from '../model/count.ts';
+import type { Evidence } from '../model/evidence.ts';
+import type { Findings } from '../model/findings.ts';
+import { FETCHED_NEEDS, type FetchedNeed } from '../model/needs.ts';
+import { isZero } from '../model/totals.ts';
+import { keysThatAre } from './measure/books.ts';
+import { unexplainedRows } from './measure/late.ts';
+
+export function needsOf(evidence: Evidence, { checks, flow }: Findings): FetchedNeed[] {
+  const { pipeline, stages } = evidence;
+  const { kafka, raw, aggregate } = stages;
+  const { repeats, surplus, deviations } = flow;
+  const mayRepeat = (surplus[0]?.count.possible.high ?? 1) > 0;
+  const isHidden = repeats !== undefined && !pipeline.raw?.version && !isPoint(repeats.possible);
+  const hasRepeats = !!repeats?.value;
+  // A script would remove rows that are only partial sums.
+  const areCertain = hasRepeats && repeats.possible.low >= (raw?.repeatedRows ?? 0);
+  const besideChecks: Record<FetchedNeed, unknown> = {
+    // Raw rows that show every repeat, and show none, leave nothing to find in Kafka.
+    'kafka-repeats': pipeline.kafka?.key && mayRepeat,
+    'kafka-sample': kafka?.accuracy !== 'exact',
+    'kafka-scan': false,
+    'sink-lag': pipeline.kafka?.group,
+    'days-beside': unexplainedRows(evidence),
+    'earlier-reports': checks.ingestion?.ruling === 'fail',
+    // Totals that agree can still hide a doubled payment behind a doubled refund.
+    'summing-engines':
+      raw && aggregate && (hasRepeats || isHidden || deviations.some(({ total }) => !isZero(total.net))),
+    'repeat-times': areCertain && raw?.repeatedRows && pipeline.raw?.insertedAt,
+    'repair-plan': areCertain,
+    'key-lookup': pipeline.kafka?.key && keysThatAre(evidence, 'missing'),
+  };
+  const ofChecks = Object.values(checks).flatMap(({ needs }) => needs);
+  return FETCHED_NEEDS.filter((need) => besideChecks[need] || ofChecks.includes(need));
+}
