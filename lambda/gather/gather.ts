@@ -8,11 +8,9 @@ import { isoInstant } from '../model/window.ts';
 import { decide } from '../verdict/decide.ts';
 import { needsOf } from '../verdict/needs.ts';
 import { gatherEarlier } from './earlier.ts';
-import { gatherInserts } from './inserts.ts';
 import { closerLook, firstLook, type KafkaReading, kafkaReading } from './kafka.ts';
 import { searchForMissing } from './kafka-lookup.ts';
-import { gatherMerges } from './merges.ts';
-import { gatherPressure } from './pressure.ts';
+import { gatherInserts, gatherMerges, gatherPressure } from './logs.ts';
 import type { Reading } from './reading.ts';
 import { gatherDaysBeside, gatherLag } from './stall.ts';
 import { gatherTables } from './tables.ts';
@@ -98,13 +96,8 @@ export async function gather(reading: Reading): Promise<{ evidence: Evidence; di
     bridge: [],
     uninvestigated,
   };
-  const gathering: Gathering = {
-    reading,
-    inKafka,
-    evidence,
-    compared: { bridge: [], differences: [] },
-    fetched: new Set(),
-  };
+  const compared = { bridge: [], differences: [] };
+  const gathering: Gathering = { reading, inKafka, evidence, compared, fetched: new Set() };
   // The keys are still being compared meanwhile.
   await settle(gathering);
   if (inKafka) onStage('kafka', evidence.stages.kafka);

@@ -1,4 +1,5 @@
 // Evidence that only explains a verdict. What cannot be read is noted, and is never an error.
+
 import { DateTime } from 'luxon';
 import type { ClickHouseSource } from '../config/sources.ts';
 import { isPoint } from '../model/count.ts';
@@ -8,13 +9,12 @@ import type { TableStage } from '../model/pipeline.ts';
 import type { Reason } from '../model/reasons.ts';
 import { planCopies } from '../sources/clickhouse/investigation/copies.ts';
 import { readDeduplication } from '../sources/clickhouse/investigation/deduplication.ts';
-import { summingEngineOf } from '../sources/clickhouse/investigation/engines.ts';
 import { timeRepeats } from '../sources/clickhouse/investigation/forensics.ts';
 import { planRepair } from '../sources/clickhouse/investigation/repair.ts';
-import { withSession } from '../sources/connect.ts';
+import { summingEngineOf } from '../sources/clickhouse/summing.ts';
 import type { SqlSession } from '../sources/sql/session.ts';
 import { redeliveredGaps } from '../verdict/measure/redelivery.ts';
-import { attempt, type Reading } from './reading.ts';
+import { attemptInSession, type Reading } from './reading.ts';
 
 async function inquire<Result>(
   reading: Reading,
@@ -22,9 +22,7 @@ async function inquire<Result>(
   read: (session: SqlSession, stage: TableStage) => Promise<Result>,
 ): Promise<Result | undefined> {
   const stage = reading.pipeline[subject === 'aggregate' ? subject : 'raw'] as TableStage;
-  const { evidence, failure } = await attempt(reading, stage.source, (source) =>
-    withSession(source, reading.window, reading.deadline, (session) => read(session, stage)),
-  );
+  const { evidence, failure } = await attemptInSession(reading, stage.source, (session) => read(session, stage));
   if (failure !== undefined) reading.uninvestigated.push({ code: 'uninvestigated', subject, failure });
   return evidence;
 }
@@ -39,11 +37,8 @@ export async function gatherSumming(reading: Reading): Promise<Pick<Evidence, 's
 
 /** When the repeats were written and, if that looks like a redelivery, why ClickHouse took them. */
 export async function gatherRepeatTimes(reading: Reading): Promise<Pick<Evidence, 'forensics' | 'deduplication'>> {
-  const {
-    pipeline: { sink, raw },
-    window,
-    sources,
-  } = reading;
+  const { pipeline, window, sources } = reading;
+  const { sink, raw } = pipeline;
   const firstHour = DateTime.fromMillis(window.from, { zone: window.timezone }).startOf('hour').toMillis();
   const timed = await inquire(reading, 'times', async (session, stage) =>
     timeRepeats(session, await planCopies(session, stage, window), sink.timeout, firstHour % 3_600_000),
@@ -69,14 +64,9 @@ export async function gatherRepair(
   const repeatedRows = stages.raw?.repeatedRows ?? 0;
   const showsEveryRepeat =
     erased?.meaning === 'repeats' && repeats?.value === repeatedRows && isPoint(repeats.possible);
-  const repair = await inquire(reading, 'repair', async (session, stage) =>
-    planRepair(session, {
-      stage,
-      repeatedRows,
-      showsEveryRepeat,
-      copies: await planCopies(session, stage, window),
-      window,
-    }),
-  );
+  const repair = await inquire(reading, 'repair', async (session, stage) => {
+    const copies = await planCopies(session, stage, window);
+    return planRepair(session, { stage, repeatedRows, showsEveryRepeat, copies, window });
+  });
   return { repair };
 }

@@ -5,8 +5,10 @@ import type { Pipeline } from '../model/pipeline.ts';
 import type { Reason } from '../model/reasons.ts';
 import type { Report, StageError, StageName } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
+import { withSession } from '../sources/connect.ts';
 import type { Credentials } from '../sources/credentials.ts';
 import { withRetries } from '../sources/retries.ts';
+import type { SqlSession } from '../sources/sql/session.ts';
 import { hangUpsFinished } from '../sources/waiting.ts';
 
 export interface GatherContext {
@@ -76,4 +78,14 @@ export async function readStage<Answer>(
     ...(outOfTime && { outOfTime }),
   });
   return undefined;
+}
+
+/** An `attempt` in a session of its own. */
+export function attemptInSession<Answer>(
+  reading: Reading,
+  name: string,
+  read: (session: SqlSession, source: Source) => Promise<Answer>,
+): Promise<Attempt<Answer>> {
+  const { window, deadline } = reading;
+  return attempt(reading, name, (source) => withSession(source, window, deadline, (session) => read(session, source)));
 }

@@ -7,8 +7,8 @@ import { isoInstant, type Window } from '../model/window.ts';
 import { measureInserted } from '../verdict/measure/inserted.ts';
 import { largestRunningSum, unexplainedRows } from '../verdict/measure/late.ts';
 import { dayBeside, ifRead, storedReportOf } from './earlier.ts';
-import { gatherInserts } from './inserts.ts';
 import { closerLook, firstLook, type KafkaReading } from './kafka.ts';
+import { gatherInserts } from './logs.ts';
 import { attempt } from './reading.ts';
 
 interface Days {

@@ -26,14 +26,11 @@ function readTotalsThenRows(
 ): Promise<TableEvidence> {
   const withAmount = pipeline.business?.amount !== undefined;
   const withCurrency = withAmount && pipeline.business?.currency !== undefined;
+  const streamed = { ...request, margin: pipeline.timingMargin, withAmount, withCurrency };
   return new Promise((resolve, reject) => {
     withSession(source, window, deadline, async (session) => {
       const planned = await planTable(session, request);
-      const stream = planRowStream(
-        session,
-        { ...request, margin: pipeline.timingMargin, withAmount, withCurrency },
-        planned,
-      );
+      const stream = planRowStream(session, streamed, planned);
       comparison.announce(request.role, stream);
       const totals = await readTable(session, request, planned);
       resolve(totals);

@@ -111,8 +111,3 @@ interface Details {
 
 export type ReasonCode = keyof Details;
 export type Reason<Code extends ReasonCode = ReasonCode> = { [Each in Code]: { code: Each } & Details[Each] }[Code];
-
-/** The items that apply, of a list that is written as conditions. */
-export function those<const Item>(...items: (Item | false | undefined)[]): Item[] {
-  return items.filter((item): item is Item => item !== false && item !== undefined);
-}

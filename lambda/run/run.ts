@@ -88,7 +88,7 @@ export async function run(options: RunOptions): Promise<Outcome[]> {
 
   const results = tasks.flatMap((task) => finished.get(task) ?? []);
   const outcomes = await conclude(job, plan, results);
-  // A scan that the deadline cut short may still be being cancelled.
+  // A statement that the deadline cut short may still be being cancelled.
   await hangUpsFinished();
   progress?.ended?.(outcomes);
   return outcomes;

@@ -2,9 +2,8 @@ import type { Source } from '../config/sources.ts';
 import { UnreachableError } from '../model/errors.ts';
 import type { Window } from '../model/window.ts';
 import { withAdvice } from './advice.ts';
-import { PATIENCE } from './patience.ts';
 import type { SqlSession } from './sql/session.ts';
-import { unlessAborted } from './waiting.ts';
+import { PATIENCE, unlessAborted } from './waiting.ts';
 
 // Drivers load on first use, so a run does not wait for those that it does not need.
 async function open(source: Source, window: Window): Promise<SqlSession> {

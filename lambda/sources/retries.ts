@@ -2,8 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import type { Source } from '../config/sources.ts';
 import { isPassing, isUnreachable } from '../model/errors.ts';
-import { PATIENCE } from './patience.ts';
-import { unlessAborted } from './waiting.ts';
+import { PATIENCE, unlessAborted } from './waiting.ts';
 
 interface Health {
   /** Set while the source is known to be down. */

@@ -1,7 +1,7 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { statusOf } from '../alert/aws-request.ts';
 import { PassingError } from '../model/errors.ts';
-import { PATIENCE } from './patience.ts';
+import { PATIENCE } from './waiting.ts';
 
 function isBusy(error: unknown): boolean {
   const status = statusOf(error) ?? 0;

@@ -1,6 +1,8 @@
 // Which causes to name, in which order, and at which hop the fault lies.
+
 import type { CauseFinding, Findings } from '../model/findings.ts';
-import { type Reason, those } from '../model/reasons.ts';
+import { those } from '../model/lists.ts';
+import type { Reason } from '../model/reasons.ts';
 import type { Diagnosis } from '../model/report.ts';
 import { type CauseRule, type Facts, looksShifted } from './causes/facts.ts';
 import * as causeTable from './causes/index.ts';

@@ -1,4 +1,4 @@
-import { gatherInserts } from '../../lambda/gather/inserts.ts';
+import { gatherInserts } from '../../lambda/gather/logs.ts';
 import { chooseWindows } from '../../lambda/model/window.ts';
 import { connectClickHouse, startClickHouse } from '../../local/servers/clickhouse.ts';
 import { pipelineWith, reportOf } from './evidence.ts';

@@ -2,7 +2,7 @@ import { onTestFinished } from 'vitest';
 import { attempt } from '../../lambda/gather/reading.ts';
 import { withSession } from '../../lambda/sources/connect.ts';
 import { createCredentials } from '../../lambda/sources/credentials.ts';
-import { PATIENCE } from '../../lambda/sources/patience.ts';
+import { PATIENCE } from '../../lambda/sources/waiting.ts';
 import { startProxy } from '../../local/faults/proxy.ts';
 import { DATE, DAY, SOURCES, servers } from './world.ts';
 

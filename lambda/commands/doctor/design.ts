@@ -14,7 +14,7 @@ export interface Design {
   /** Undefined for a query. */
   listing: TableListing | undefined;
   /** Undefined where neither the catalogue nor the planner says. */
-  scansWholeTable: boolean | undefined;
+  readsWholeTable: boolean | undefined;
 }
 
 type Warning = Omit<Probe, 'status'> | undefined;
@@ -75,8 +75,8 @@ function versionsCrossPartitions({ key, version }: TableStage, { listing }: Desi
   };
 }
 
-function timeWithoutIndex({ table, time }: TableStage, { source, dialect, listing, scansWholeTable }: Design): Warning {
-  if (!scansWholeTable) return undefined;
+function timeWithoutIndex({ table, time }: TableStage, { source, dialect, listing, readsWholeTable }: Design): Warning {
+  if (!readsWholeTable) return undefined;
   const message = `No index finds a day by ${time}, so each run reads all of ${table ?? "the query's tables"}.`;
   if (!table || !listing?.indexes || !listing.columns.some(({ name }) => name === time))
     return { message, fix: 'Give time a bare column that has an index.' };

@@ -4,8 +4,7 @@ import type { TableRole, TableStage } from '../../model/pipeline.ts';
 import type { Probe } from '../../model/probe.ts';
 import type { Window } from '../../model/window.ts';
 import { catalogueOf } from '../../sources/catalogue/outline.ts';
-import { windowCondition } from '../../sources/sql/bounds.ts';
-import { describeStage } from '../../sources/sql/columns.ts';
+import { describeStage, windowCondition } from '../../sources/sql/columns.ts';
 import { columnOrExpression, enclose, stageRows } from '../../sources/sql/names.ts';
 import type { SqlSession } from '../../sources/sql/session.ts';
 import { confirmTimeUnit } from '../../sources/sql/written-time.ts';
@@ -50,10 +49,10 @@ async function studyDesign(session: SqlSession, source: Source, stage: TableStag
   const listing = stage.table ? await catalogue.list(session, stage.table) : undefined;
   // The catalogue knows a table's own columns. For anything else the planner is asked, which in MySQL takes SHOW VIEW.
   const listed = listing?.indexes && (listing.engine || listing.columns.some(({ name }) => name === stage.time));
-  const scansWholeTable = listed
+  const readsWholeTable = listed
     ? !hasTimeIndex(stage, listing.indexes ?? [])
-    : await catalogue.scansWholeTable?.(session, inWindow).catch(() => undefined);
-  return { source, dialect: session.dialect, amount, listing, scansWholeTable };
+    : await catalogue.readsWholeTable?.(session, inWindow).catch(() => undefined);
+  return { source, dialect: session.dialect, amount, listing, readsWholeTable };
 }
 
 /** One statement names only its first fault, so each part is then tried alone. */

@@ -41,8 +41,14 @@ export interface Summing {
   aggregate: string | null;
 }
 
-export type SignalId =
-  'insert-latency' | 'delayed-inserts' | 'rejected-inserts' | 'keeper-requests' | 'replication-queue';
+export const SIGNAL_IDS = [
+  'insert-latency',
+  'delayed-inserts',
+  'rejected-inserts',
+  'keeper-requests',
+  'replication-queue',
+] as const;
+export type SignalId = (typeof SIGNAL_IDS)[number];
 
 /** An early warning. One at `warn` lifts the report's verdict to `warn`. */
 export interface Signal {

@@ -1,6 +1,7 @@
 // The words for each cause: what happened, the evidence, what was ruled out, and what to do.
+
 import type { CauseFinding } from '../../model/findings.ts';
-import { those } from '../../model/reasons.ts';
+import { those } from '../../model/lists.ts';
 import type { Cause } from '../../model/report.ts';
 import { aggregateDefinition, summingAmplification } from './causes/aggregate.ts';
 import { producerLoss, upstreamReplay } from './causes/producer.ts';

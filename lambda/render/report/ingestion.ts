@@ -1,6 +1,6 @@
 import { counted, grouped } from '../../model/figures.ts';
 import type { CheckFinding } from '../../model/findings.ts';
-import { those } from '../../model/reasons.ts';
+import { those } from '../../model/lists.ts';
 import { QUALIFIERS } from '../phrases.ts';
 import type { Day } from './day.ts';
 import { say } from './reasons.ts';

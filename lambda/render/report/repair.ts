@@ -1,7 +1,8 @@
 // A repair script's conditions, or why there is no script and what to do instead.
+
 import type { RepairObstacle, RepairScript } from '../../model/evidence.ts';
 import { counted, grouped } from '../../model/figures.ts';
-import { those } from '../../model/reasons.ts';
+import { those } from '../../model/lists.ts';
 import type { Report } from '../../model/report.ts';
 import type { Day } from './day.ts';
 

@@ -1,7 +1,9 @@
 // Each stage's figures, as the report holds them.
+
 import type { Count } from '../../model/count.ts';
 import type { TableEvidence } from '../../model/evidence.ts';
-import { type Reason, those } from '../../model/reasons.ts';
+import { those } from '../../model/lists.ts';
+import type { Reason } from '../../model/reasons.ts';
 import { type Accuracy, STAGE_NAMES, type Stages, type TableFigures } from '../../model/report.ts';
 import type { Day } from './day.ts';
 import { lookupDoubt } from './keys.ts';

@@ -37,5 +37,5 @@ export interface Catalogue {
   account(session: SqlSession): Promise<string>;
   list(session: SqlSession, table: string): Promise<TableListing>;
   /** Whether the planner would read a whole table for this SELECT, where it can be asked. */
-  scansWholeTable?(session: SqlSession, select: string): Promise<boolean>;
+  readsWholeTable?(session: SqlSession, select: string): Promise<boolean>;
 }

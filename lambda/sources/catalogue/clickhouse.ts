@@ -1,4 +1,4 @@
-import { dialect, splitTableName, stringLiteral } from '../clickhouse/dialect.ts';
+import { dialect, ofTable } from '../clickhouse/dialect.ts';
 import { findStorage } from '../clickhouse/system/storage.ts';
 import type { Row, SqlSession } from '../sql/session.ts';
 import type { Catalogue, Engine, ListedColumn, TableListing } from './catalogue.ts';
@@ -22,14 +22,13 @@ interface Described {
 }
 
 async function readDefinition(session: SqlSession, name: string): Promise<Described> {
-  const { database, table } = splitTableName(name);
   const [found] = await session.query(
     `SELECT engine, engine_full, create_table_query, partition_key, sorting_key, primary_key
-    FROM system.tables WHERE database = ${database} AND name = ${stringLiteral(table)}`,
+    FROM system.tables WHERE ${ofTable(name)}`,
   );
   const columns = await session.query(
     `SELECT name, type, comment, default_kind, default_expression FROM system.columns
-    WHERE database = ${database} AND table = ${stringLiteral(table)} AND default_kind != 'EPHEMERAL' ORDER BY position`,
+    WHERE ${ofTable(name, 'table')} AND default_kind != 'EPHEMERAL' ORDER BY position`,
   );
   return { found, columns };
 }

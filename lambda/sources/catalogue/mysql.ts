@@ -11,18 +11,18 @@ async function account(session: SqlSession): Promise<string> {
 
 async function list(session: SqlSession, table: string): Promise<TableListing> {
   const [name, database] = nameParts(table).reverse();
-  const ofTable = `WHERE TABLE_SCHEMA = ${database ? mysql.escape(database) : 'DATABASE()'} AND TABLE_NAME = ${mysql.escape(name)}`;
+  const whereTable = `WHERE TABLE_SCHEMA = ${database ? mysql.escape(database) : 'DATABASE()'} AND TABLE_NAME = ${mysql.escape(name)}`;
   const columns = await session.query(
-    `SELECT COLUMN_NAME AS name, COLUMN_COMMENT AS comment FROM information_schema.COLUMNS ${ofTable} ORDER BY ORDINAL_POSITION`,
+    `SELECT COLUMN_NAME AS name, COLUMN_COMMENT AS comment FROM information_schema.COLUMNS ${whereTable} ORDER BY ORDINAL_POSITION`,
   );
   const parts = await session.query(
     `SELECT INDEX_NAME AS owner, COLUMN_NAME AS name, IF(NON_UNIQUE, 'index', 'unique') AS kind
-    FROM information_schema.STATISTICS ${ofTable} ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX`,
+    FROM information_schema.STATISTICS ${whereTable} ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX`,
   );
   const [partitioning] = await session.query(
-    `SELECT PARTITION_EXPRESSION AS expression FROM information_schema.PARTITIONS ${ofTable} AND PARTITION_METHOD LIKE 'RANGE%' LIMIT 1`,
+    `SELECT PARTITION_EXPRESSION AS expression FROM information_schema.PARTITIONS ${whereTable} AND PARTITION_METHOD LIKE 'RANGE%' LIMIT 1`,
   );
-  const [kind] = await session.query(`SELECT TABLE_TYPE AS type FROM information_schema.TABLES ${ofTable}`);
+  const [kind] = await session.query(`SELECT TABLE_TYPE AS type FROM information_schema.TABLES ${whereTable}`);
 
   const indexesOf = (rows: typeof parts): string[][] =>
     [...new Set(rows.map(({ owner }) => owner))].map((index) =>
@@ -39,7 +39,7 @@ async function list(session: SqlSession, table: string): Promise<TableListing> {
   };
 }
 
-async function scansWholeTable(session: SqlSession, select: string): Promise<boolean> {
+async function readsWholeTable(session: SqlSession, select: string): Promise<boolean> {
   const steps = await session.query(`EXPLAIN FORMAT=TRADITIONAL ${select}`);
   // A name in angle brackets is the result of another step.
   return steps.some(
@@ -47,4 +47,4 @@ async function scansWholeTable(session: SqlSession, select: string): Promise<boo
   );
 }
 
-export const mysqlCatalogue: Catalogue = { account, list, scansWholeTable };
+export const mysqlCatalogue: Catalogue = { account, list, readsWholeTable };

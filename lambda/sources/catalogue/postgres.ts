@@ -38,11 +38,11 @@ async function list(session: SqlSession, table: string): Promise<TableListing> {
   };
 }
 
-async function scansWholeTable(session: SqlSession, select: string): Promise<boolean> {
-  // Otherwise a table that is small today would be scanned although it has an index.
+async function readsWholeTable(session: SqlSession, select: string): Promise<boolean> {
+  // Otherwise a table that is small today would be read whole although it has an index.
   await session.query('SET LOCAL enable_seqscan = off');
   const plan = await session.query(`EXPLAIN (COSTS OFF) ${select}`);
   return plan.some((line) => /^\s*Filter: .* >= .* < /.test(line['QUERY PLAN'] ?? ''));
 }
 
-export const postgresCatalogue: Catalogue = { account, list, scansWholeTable };
+export const postgresCatalogue: Catalogue = { account, list, readsWholeTable };

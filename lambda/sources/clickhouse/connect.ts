@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type ClickHouseClient, ClickHouseError } from '@clickhouse/client';
 import type { ClickHouseSource } from '../../config/sources.ts';
-import { PATIENCE } from '../patience.ts';
-import { watchSilence } from '../silence.ts';
 import type { Row } from '../sql/session.ts';
-import { closer, within } from '../waiting.ts';
-import { AS_JSON, clientFor, rowsOf, send } from './client.ts';
-import { isLost, kill } from './processes.ts';
+import { closer, PATIENCE, watchSilence, within } from '../waiting.ts';
+import { AS_JSON, clientFor, jsonRows, send } from './client.ts';
 import {
   GUARDS,
   type InForce,
@@ -29,7 +28,7 @@ export interface ClickHouseLink {
 
 async function readProfile(client: ClickHouseClient): Promise<{ settings: Settings; usesProjections: boolean }> {
   try {
-    const profile = await rowsOf<InForce>(send(client, READ_PROFILE, { ...GUARDS, ...AS_JSON }));
+    const profile = await jsonRows<InForce>(send(client, READ_PROFILE, { ...GUARDS, ...AS_JSON }));
     const usesProjections = profile.some(
       ({ name, value, locked }) => name in NO_PROJECTIONS && value !== '0' && locked,
     );
@@ -39,6 +38,42 @@ async function readProfile(client: ClickHouseClient): Promise<{ settings: Settin
       throw error;
     const refused = Object.entries(GUARDS).filter(([name]) => new RegExp(`\\b${name}\\b`).test(error.message));
     throw refused.length > 0 ? unsafeProfile(Object.fromEntries(refused), error) : error;
+  }
+}
+
+// Both questions need SELECT on system.processes. Each goes over a new connection, several times, because a load
+// balancer may lead it to a replica that is not running the statement.
+
+const TRIES = 10;
+
+async function linesOf(source: ClickHouseSource, settings: Settings, sql: string): Promise<string[]> {
+  const client = clientFor(source);
+  try {
+    return (await within(PATIENCE.connect, text(send(client, `${sql} FORMAT TSV`, settings))))
+      .split('\n')
+      .filter(Boolean);
+  } finally {
+    await client.close();
+  }
+}
+
+/** True when one and the same server says every time that it is not running the statement. */
+export async function isLost(source: ClickHouseSource, settings: Settings, id: string): Promise<boolean> {
+  const question = `SELECT hostName(), tcpPort(), countIf(query_id = '${id}') FROM system.processes`;
+  const answers = new Set<string>();
+  for (let tries = 0; tries < TRIES; tries++) {
+    const [answer = ''] = await linesOf(source, settings, question);
+    if (!answer.endsWith('\t0') || answers.add(answer).size > 1) return false;
+  }
+  return true;
+}
+
+/** Any user may kill its own statements, a readonly=1 user too. */
+export async function kill(source: ClickHouseSource, settings: Settings, id: string): Promise<void> {
+  for (let tries = 0; tries < TRIES; tries++) {
+    if ((await linesOf(source, settings, `KILL QUERY WHERE query_id = '${id}' SYNC`)).length > 0) return;
+    // It may also have been sent so lately that it has not yet begun.
+    await sleep(10);
   }
 }
 
@@ -88,7 +123,7 @@ export async function connectClickHouse(source: ClickHouseSource): Promise<Click
   }
   return {
     usesProjections,
-    query: (sql) => rowsOf(run(sql, AS_JSON)),
+    query: (sql) => jsonRows(run(sql, AS_JSON)),
     stream: (sql) => run(sql),
     close: closer(hangUp, () => {}),
   };

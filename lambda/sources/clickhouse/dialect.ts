@@ -16,13 +16,13 @@ export const instantLiteral = (epochMs: number): string => `fromUnixTimestamp64M
 /** toString would cut a FixedString's trailing zeros, which in a number or a binary UUID are data. */
 const everyByte = (expression: string): string => `toNullable(concat(${expression}, ''))`;
 
-function scanned(expression: string, column?: Column): string {
+function streamed(expression: string, column?: Column): string {
   if (column?.traits?.padding) return everyByte(expression);
   return `toNullable(toString(${column?.kind === 'boolean' ? `toUInt8(${expression})` : expression}))`;
 }
 
-function scannedTime(expression: string, { kind, typeName }: Column): ReturnType<Dialect['scannedTime']> {
-  if (kind === 'date') return { sql: scanned(expression), unitsPerSecond: 1 };
+function streamedTime(expression: string, { kind, typeName }: Column): ReturnType<Dialect['streamedTime']> {
+  if (kind === 'date') return { sql: streamed(expression), unitsPerSecond: 1 };
   const [count, unitsPerSecond] = typeName.includes('DateTime64')
     ? ['toUnixTimestamp64Micro', 1e6]
     : ['toUnixTimestamp', 1];
@@ -53,8 +53,8 @@ export const dialect: Dialect = {
   summable,
   unsummable: (expression) => `if(${floatAsDecimal(expression)} IS NULL, toString(${expression}), NULL)`,
   asText: (expression) => `toString(${expression})`,
-  scanned,
-  scannedTime,
+  streamed,
+  streamedTime,
   identity: (expression) => expression,
   isTrue: (expression) => `ifNull(${expression}, 0) != 0`,
   // A Distributed table refuses a plain IN over itself.
@@ -88,4 +88,10 @@ export function splitTableName(name: string): { database: string; table: string 
   const parts = nameParts(name);
   const database = parts.length > 1 ? parts.shift() : undefined;
   return { database: database === undefined ? 'currentDatabase()' : stringLiteral(database), table: parts.join('.') };
+}
+
+/** Of a system table's rows, those of the named table. `column` holds a table's name there. */
+export function ofTable(name: string, column = 'name'): string {
+  const { database, table } = splitTableName(name);
+  return `database = ${database} AND ${column} = ${stringLiteral(table)}`;
 }

@@ -1,18 +1,18 @@
 // What a merging engine did to the window's raw rows, from the system logs.
+
 import type { MergeEvidence, Merges, Sends } from '../../model/evidence.ts';
 import type { TableStage } from '../../model/pipeline.ts';
 import type { Window } from '../../model/window.ts';
 import type { SqlSession } from '../sql/session.ts';
 import { lateStart } from './system/coverage.ts';
-import { tookDeletes } from './system/deletes.ts';
-import { designOf } from './system/engine.ts';
 import { afterFlush, FLUSH_WAIT_MS } from './system/flush.ts';
-import { ancestorOf, type Lineage, type LineageScope, readLineage } from './system/lineage.ts';
+import { bare, columnsOf, fixedBy } from './system/keys.ts';
+import { ancestorOf, type Lineage, type LineageScope, readLineage, tookDeletes } from './system/lineage.ts';
 import { type Logs, loggedAround, loggedBetween, openLogs, requirePartLog } from './system/logs.ts';
 import { shardOfReplica } from './system/replicas.ts';
 import { readSends } from './system/sends.ts';
 import { countPartitions, type Snapshot, type SnapshotScope, takeSnapshot } from './system/snapshot.ts';
-import { findStorage, holdsDataOf } from './system/storage.ts';
+import { findStorage, holdsDataOf, type StoredTable } from './system/storage.ts';
 
 interface History {
   scope: LineageScope;
@@ -25,6 +25,23 @@ interface History {
 
 // A row may be written before the time that it carries, when a clock is fast.
 const EARLY_ROWS_MS = 86_400_000;
+
+/** Rows that collapse share a partition and a sorting key, and so share the stage's key only if those two fix it. */
+function collapsesByKey({ sortingKey, partitionKey }: StoredTable, key: string[]): boolean {
+  const shared = fixedBy([...sortingKey, ...partitionKey]);
+  return key.every((part) => shared.includes(bare(part)) || columnsOf(part).every((name) => shared.includes(name)));
+}
+
+/** What a table's definition says about the rows that it collapses. */
+function designOf(table: StoredTable, { key }: TableStage): Merges['design'] {
+  const { engine, definition, sortingKey } = table;
+  return {
+    takesDeletes: /Collapsing/.test(engine) || /^\w*ReplacingMergeTree\(('[^']*', )*\w+, \w+\)/.test(definition),
+    expires: / TTL /.test(definition) || /Graphite/.test(engine),
+    keepsKeysApart: key !== undefined && collapsesByKey(table, key),
+    sortingKey,
+  };
+}
 
 async function readHistory(logs: Logs, { stage, table, window }: SnapshotScope, snapshot: Snapshot): Promise<History> {
   const now = Date.now();

@@ -1,5 +1,6 @@
 import type { PartLogEvidence } from '../../model/evidence.ts';
-import { type Reason, those } from '../../model/reasons.ts';
+import { those } from '../../model/lists.ts';
+import type { Reason } from '../../model/reasons.ts';
 import type { Window } from '../../model/window.ts';
 import type { SqlSession } from '../sql/session.ts';
 import { lateStart, lostLogs } from './system/coverage.ts';

@@ -1,8 +1,9 @@
 // A projection can keep rows that a lightweight DELETE removed, and the server prefers it to the table.
 // The setting that turns projections off is sent where it may be, but a readonly=1 user may not change it.
+
 import type { SqlSession } from '../sql/session.ts';
 import type { ClickHouseLink } from './connect.ts';
-import { splitTableName, stringLiteral } from './dialect.ts';
+import { ofTable } from './dialect.ts';
 import { NO_PROJECTIONS, unsafeProfile } from './settings.ts';
 
 /** True of every row. The planner takes no projection under a filter that holds arrayJoin, and still uses the indexes. */
@@ -29,9 +30,8 @@ export function guardProjections({ query, usesProjections }: ClickHouseLink): Pr
   let mayFallShort = false;
 
   async function definitionOf(name: string): Promise<string> {
-    const { database, table } = splitTableName(name);
     const [found] = await query(
-      `SELECT create_table_query FROM system.tables WHERE database = ${database} AND name = ${stringLiteral(table)} AND match(engine, 'MergeTree$|^Distributed$')`,
+      `SELECT create_table_query FROM system.tables WHERE ${ofTable(name)} AND match(engine, 'MergeTree$|^Distributed$')`,
     );
     return found?.create_table_query ?? '';
   }

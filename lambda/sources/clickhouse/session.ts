@@ -4,27 +4,25 @@ import type { SqlSession } from '../sql/session.ts';
 import { connectClickHouse } from './connect.ts';
 import { dialect, parsedTime, toColumn } from './dialect.ts';
 import { guardProjections } from './projections.ts';
-import { prunesBeforeFinal } from './pruning.ts';
 import { streamClickHouse } from './stream.ts';
-import { sumsRows } from './summing.ts';
-import { inspectTable } from './tables.ts';
+import { readsSummedRows } from './summing.ts';
+import { inspectTable, prunesBeforeFinal } from './tables.ts';
 
 export async function openClickHouse(source: ClickHouseSource, window: Window): Promise<SqlSession> {
   const link = await connectClickHouse(source);
   const { query, stream, close } = link;
   const { ownRows, vet } = guardProjections(link);
-  const session: SqlSession = {
+  return {
     dialect,
     setUp: [],
     parsedTime: (expression, spelling) => parsedTime(expression, spelling, window.timezone),
     ownRows,
     describe: async (select) => (await query(`DESCRIBE (${select})`)).map(toColumn),
     query: (sql) => vet(sql).then(() => query(sql)),
-    scan: (sql, columns, sink) => vet(sql).then(() => streamClickHouse(stream, sql, columns, sink)),
-    sumsRows: (stage) => sumsRows(stage, query),
-    inspect: (name) => inspectTable(name, query),
-    prunesBeforeFinal: (name) => prunesBeforeFinal(session, name),
+    stream: (sql, columns, sink) => vet(sql).then(() => streamClickHouse(stream, sql, columns, sink)),
+    sumsRows: (stage) => readsSummedRows(link, stage),
+    inspect: (name) => inspectTable(link, name),
+    prunesBeforeFinal: (name) => prunesBeforeFinal(link, name),
     close,
   };
-  return session;
 }

@@ -1,41 +1,44 @@
-import type { SqlSession } from '../sql/session.ts';
-import { splitTableName, stringLiteral } from './dialect.ts';
+import type { TableStage } from '../../model/pipeline.ts';
+import type { Queryable } from '../sql/session.ts';
+import { ofTable } from './dialect.ts';
 import { COLLAPSING_ENGINE } from './system/storage.ts';
 
-type Query = SqlSession['query'];
-type Stage = { table?: string; query?: string };
+// Follows a stage's SQL through views and Distributed tables, to tell whether its rows are added up or collapsed.
+
+type Origin = Pick<TableStage, 'table' | 'query'>;
 
 const MOST_HOPS = 4;
-const SUMS = /(Summing|Aggregating)MergeTree|\bsum(Merge)?\(/i;
+const SUMMING_ENGINE = /\w*(Summing|Aggregating)MergeTree/;
+const SUMS = new RegExp(`${SUMMING_ENGINE.source}|\\bsum(Merge)?\\(`, 'i');
 const COLLAPSES = new RegExp(`(${COLLAPSING_ENGINE.source})MergeTree`);
 const NAMED_TABLE = /(?:\b(?:FROM|JOIN|TO)\s+|^Distributed\('[^']*', )((?:[\p{L}\d_.]|`[^`]+`|"[^"]+"|'[^']+')+)/giu;
 
-/** Whether SQL shows the sign, or names a table that does. A materialized view's own SELECT says nothing of its table. */
-async function leadsTo(sign: RegExp, sql: string, query: Query, hops: number): Promise<boolean> {
-  const text = sql.startsWith('CREATE MATERIALIZED VIEW') ? (sql.split(/\bAS\s+\(?(?:SELECT|WITH)\b/)[0] ?? '') : sql;
-  if (sign.test(text)) return true;
-  if (hops === MOST_HOPS) return false;
-  for (const [, name = ''] of text.matchAll(NAMED_TABLE)) {
-    if (await tableLeadsTo(sign, name.replaceAll("'", '`'), query, hops + 1)) return true;
-  }
-  return false;
-}
-
-async function tableLeadsTo(sign: RegExp, name: string, query: Query, hops: number): Promise<boolean> {
-  const { database, table } = splitTableName(name);
-  const [found] = await query(
-    `SELECT if(engine LIKE '%View', create_table_query, engine_full) AS definition FROM system.tables
-WHERE database = ${database} AND name = ${stringLiteral(table)}`,
+async function definitionOf(session: Queryable, name: string): Promise<string> {
+  const [found] = await session.query(
+    `SELECT if(engine LIKE '%View', create_table_query, engine_full) AS definition FROM system.tables WHERE ${ofTable(name)}`,
   );
   // A Distributed table gives the database and the table as two arguments.
-  const definition = found?.definition?.replace(/^(Distributed\('[^']*', '[^']+'), '/, "$1.'");
-  return definition !== undefined && leadsTo(sign, definition, query, hops);
+  return found?.definition?.replace(/^(Distributed\('[^']*', '[^']+'), '/, "$1.'") ?? '';
 }
 
-const stageLeadsTo = (sign: RegExp, stage: Stage, query: Query): Promise<boolean> =>
-  stage.table ? tableLeadsTo(sign, stage.table, query, 0) : leadsTo(sign, stage.query ?? '', query, 0);
+/** The first text that shows the sign, in the SQL or in a table that it names. */
+async function search(session: Queryable, sign: RegExp, { table, query }: Origin, hops = 0): Promise<string | null> {
+  const sql = table ? await definitionOf(session, table) : (query ?? '');
+  // A materialized view's own SELECT says nothing of its table.
+  const text = sql.startsWith('CREATE MATERIALIZED VIEW') ? (sql.split(/\bAS\s+\(?(?:SELECT|WITH)\b/)[0] ?? '') : sql;
+  let found = sign.exec(text)?.[0] ?? null;
+  for (const [, name = ''] of hops < MOST_HOPS ? text.matchAll(NAMED_TABLE) : []) {
+    found ??= await search(session, sign, { table: name.replaceAll("'", '`') }, hops + 1);
+  }
+  return found;
+}
 
-export const sumsRows = (stage: Stage, query: Query): Promise<boolean> => stageLeadsTo(SUMS, stage, query);
+export const readsSummedRows = async (session: Queryable, stage: Origin): Promise<boolean> =>
+  (await search(session, SUMS, stage)) !== null;
 
-export const readsCollapsedRows = (stage: Stage, query: Query): Promise<boolean> =>
-  stageLeadsTo(COLLAPSES, stage, query);
+export const readsCollapsedRows = async (session: Queryable, stage: Origin): Promise<boolean> =>
+  (await search(session, COLLAPSES, stage)) !== null;
+
+/** A query's own sum() forgets a repeat once it is deleted, which an engine's does not, so the search goes on past it. */
+export const summingEngineOf = (session: Queryable, stage: Origin): Promise<string | null> =>
+  search(session, SUMMING_ENGINE, stage);

@@ -1,8 +1,9 @@
 import { ClickHouseError } from '@clickhouse/client';
 import { quoteTable } from '../sql/names.ts';
-import type { Relation, SqlSession } from '../sql/session.ts';
-import { dialect, splitTableName, stringLiteral } from './dialect.ts';
-import { COLLAPSING_ENGINE, distributedTarget, findStorage } from './system/storage.ts';
+import type { Queryable, Relation, Row } from '../sql/session.ts';
+import { dialect, ofTable, stringLiteral } from './dialect.ts';
+import { columnsOf } from './system/keys.ts';
+import { COLLAPSING_ENGINE, distributedTarget, findStorage, type StoredTable } from './system/storage.ts';
 
 const ILLEGAL_FINAL = '181';
 const FORWARDING_ENGINE = /^(Distributed|MaterializedView|Merge|Buffer|Alias)$/;
@@ -14,10 +15,8 @@ const SET_AT_INSERT = /\b(now|now64|today|rand\w*|generate\w+)\(/;
 
 const SKIPS_SHARDS = /\bskip_unavailable_shards = '?(1|true)/i;
 
-type Query = SqlSession['query'];
-
 /** A table's own skip_unavailable_shards outranks a statement's 0, so its shards are asked in another way. */
-async function requireEveryShard(name: string, definition: string, query: Query): Promise<void> {
+async function requireEveryShard(name: string, definition: string, { query }: Queryable): Promise<void> {
   const [cluster] = distributedTarget(definition) ?? [];
   if (!cluster || !SKIPS_SHARDS.test(definition)) return;
   await query(`SELECT * FROM cluster(${stringLiteral(cluster)}, view(SELECT 1))`).catch((cause) => {
@@ -25,7 +24,7 @@ async function requireEveryShard(name: string, definition: string, query: Query)
   });
 }
 
-async function hasFinal(engine: string, quotedName: string, query: Query): Promise<boolean> {
+async function hasFinal(engine: string, quotedName: string, { query }: Queryable): Promise<boolean> {
   if (!FORWARDING_ENGINE.test(engine)) return COLLAPSING_ENGINE.test(engine);
   try {
     // Only the table behind it knows.
@@ -37,34 +36,49 @@ async function hasFinal(engine: string, quotedName: string, query: Query): Promi
   }
 }
 
-export async function inspectTable(name: string, query: Query): Promise<Relation> {
-  const { database, table } = splitTableName(name);
-  const [found] = await query(
-    `SELECT engine, engine_full, sorting_key, partition_key, as_select FROM system.tables WHERE database = ${database} AND name = ${stringLiteral(table)}`,
+const isSent = ({ default_kind: kind, default_expression: value }: Row): boolean =>
+  !kind || (kind === 'DEFAULT' && !SET_AT_INSERT.test(value ?? ''));
+
+export async function inspectTable(session: Queryable, name: string): Promise<Relation> {
+  const [found] = await session.query(
+    `SELECT engine, engine_full, sorting_key, partition_key, as_select FROM system.tables WHERE ${ofTable(name)}`,
   );
   if (!found?.engine) throw new Error(`${name} is not in system.tables, so whether it needs FINAL is unknown`);
-  await requireEveryShard(name, found.engine_full ?? '', query);
-  const columns = await query(
-    `SELECT name, type, default_kind, default_expression FROM system.columns WHERE database = ${database} AND table = ${stringLiteral(table)}`,
+  await requireEveryShard(name, found.engine_full ?? '', session);
+  const columns = await session.query(
+    `SELECT name, type, default_kind, default_expression FROM system.columns WHERE ${ofTable(name, 'table')}`,
   );
   const sortingKey = found.sorting_key?.split(', ') ?? [];
   const leading = columns.find((column) => column.name === sortingKey[0] && ORDERED_TYPE.test(column.type ?? ''));
   // The table behind a Merge or a Buffer table cannot be seen, nor one that this user has no grant on.
   const [stored] = FORWARDING_ENGINE.test(found.engine)
-    ? await findStorage({ query }, [name]).catch(() => [])
+    ? await findStorage(session, [name]).catch(() => [])
     : [{ engine: found.engine, definition: found.engine_full ?? '' }];
   return {
     engine: stored?.engine,
     signColumn: SIGN_COLUMN.exec(stored?.definition ?? '')?.[1],
-    hasFinal: await hasFinal(found.engine, quoteTable(name, dialect), query),
+    hasFinal: await hasFinal(found.engine, quoteTable(name, dialect), session),
     sortingKey,
     leadingColumn: found.partition_key ? (leading?.name ?? undefined) : undefined,
     viewQuery: found.engine === 'View' ? (found.as_select ?? '') : undefined,
-    sentColumns: columns
-      .filter(
-        ({ default_kind: kind, default_expression: value }) =>
-          !kind || (kind === 'DEFAULT' && !SET_AT_INSERT.test(value ?? '')),
-      )
-      .map((column) => column.name ?? ''),
+    sentColumns: columns.filter(isSent).map((column) => column.name ?? ''),
   };
+}
+
+// A server that skips partitions before FINAL returns a row whose newer version lies in one that it skipped.
+
+function spreadsVersions({ sortingKey, partitionKey }: StoredTable): boolean {
+  const sorted = sortingKey.flatMap(columnsOf);
+  return partitionKey.flatMap(columnsOf).some((column) => !sorted.includes(column));
+}
+
+/** It does when `compatibility` has switched the setting off, and the user may not switch it on. */
+export async function prunesBeforeFinal(session: Queryable, table: string): Promise<boolean> {
+  const off = await session.query(
+    "SELECT 1 FROM system.settings WHERE name = 'defer_partition_pruning_after_final' AND value = '0'",
+  );
+  if (off.length === 0) return false;
+  // The keys behind a Merge or a Buffer table cannot be seen.
+  const stored = await findStorage(session, [table]).catch(() => undefined);
+  return stored?.some(spreadsVersions) ?? true;
 }

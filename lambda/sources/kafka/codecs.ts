@@ -22,11 +22,9 @@ function unsnappy(bytes: Buffer): Buffer {
  */
 function unlz4(bytes: Buffer): Buffer {
   const flags = bytes.readUInt8(4);
-  const [checksumBytes, sizeBytes, dictionaryBytes] = [
-    flags & 0x10 ? 4 : 0,
-    flags & 0x08 ? 8 : 0,
-    flags & 0x01 ? 4 : 0,
-  ];
+  const checksumBytes = flags & 0x10 ? 4 : 0;
+  const sizeBytes = flags & 0x08 ? 8 : 0;
+  const dictionaryBytes = flags & 0x01 ? 4 : 0;
   const largestBlock = 2 ** (8 + 2 * ((bytes.readUInt8(5) >> 4) & 7));
   let [output, filled] = [Buffer.allocUnsafe(largestBlock), 0];
   for (let at = 7 + sizeBytes + dictionaryBytes; bytes.readUInt32LE(at) !== 0; ) {

@@ -6,8 +6,8 @@ import type { Sasl } from '../../config/login.ts';
 import type { KafkaSource } from '../../config/sources.ts';
 import { UnreachableError } from '../../model/errors.ts';
 import { withAdvice } from '../advice.ts';
-import { PATIENCE } from '../patience.ts';
 import { tlsOptions } from '../tls.ts';
+import { PATIENCE } from '../waiting.ts';
 
 export type Cluster = InstanceType<typeof InternalCluster>;
 

@@ -1,19 +1,31 @@
 import type { KafkaSource } from '../../config/sources.ts';
+import { describeError } from '../../model/errors.ts';
 import type { KafkaEvidence } from '../../model/evidence.ts';
-import { allowForCompaction, startsAfterGap } from './compaction.ts';
+import type { KafkaStage } from '../../model/pipeline.ts';
+import type { Window } from '../../model/window.ts';
 import { type Cluster, withCluster } from './connect.ts';
-import { allowForDoubtfulEdges, allowForOpenTransaction, fromOffsets, fromTallies, misplaced } from './estimate.ts';
-import { type Extent, type StoredOffsets, toExtents } from './extents.ts';
+import {
+  allowForCompaction,
+  allowForDoubtfulEdges,
+  allowForOpenTransaction,
+  fromOffsets,
+  fromTallies,
+  irregularity,
+  misplaced,
+} from './estimate.ts';
+import { type Extent, heldFrom, readLandmarks, type StoredOffsets, toExtents } from './extents.ts';
 import { type KeyVisitor, keyReader } from './keys.ts';
-import { readLandmarks } from './landmarks.ts';
-import { isAllDeleted, type ProbeRequest, probe } from './probe.ts';
 import { RepeatCounter } from './repeats.ts';
 import { committedOffsets, partitionsOf, type TopicSettings, topicSettings } from './requests.ts';
-import type { Budget } from './runs.ts';
+import { type Budget, readRuns, runOver, unlimited } from './runs.ts';
 import { readSample } from './sample.ts';
 import { readScan, type ScanRequest } from './scan.ts';
 
-export interface CountRequest extends ProbeRequest {
+export interface CountRequest {
+  stage: KafkaStage;
+  window: Window;
+  /** Whether the latest report that could tell found every offset to be a message. */
+  wasPlain?: boolean;
   stored: StoredOffsets;
   method: NonNullable<KafkaEvidence['method']>;
   budget: Budget;
@@ -23,14 +35,47 @@ export interface CountRequest extends ProbeRequest {
   consumedOnly?: boolean;
 }
 
-async function sample(cluster: Cluster, extents: Extent[], request: CountRequest): Promise<KafkaEvidence | undefined> {
+export function isAllDeleted(extents: Extent[]): boolean {
+  const filled = extents.filter(({ start, end }) => start < end);
+  return filled.length > 0 && filled.every((extent) => heldFrom(extent) === extent.end);
+}
+
+const whatFollows = (extent: Extent): Extent => ({ ...extent, start: extent.end, end: extent.high, endsLate: false });
+
+/** A small look that can only confirm that offsets are messages, or cast doubt on that. */
+async function probe(cluster: Cluster, extents: Extent[], request: CountRequest): Promise<KafkaEvidence> {
+  const { stage, window, wasPlain } = request;
+  const isGone = isAllDeleted(extents);
+  try {
+    const looked = isGone ? extents.map(whatFollows) : extents;
+    const sample = await readSample(cluster, looked, { window, stage, size: 'probe', budget: unlimited() });
+    const sampled = sample?.tallies.reduce((sum, { offsets }) => sum + offsets, 0) ?? 0;
+    const unseen = isGone && sampled === 0 && !wasPlain ? ({ code: 'all-deleted' } as const) : undefined;
+    const counted = fromOffsets(extents, stage, unseen ?? (sample && irregularity(sample)));
+    const evidence = sample?.misplaced && !isGone ? misplaced(counted) : counted;
+    return {
+      ...evidence,
+      method: 'probe',
+      approximateBytes: Math.round(((sample?.bytes ?? 0) / (sampled || 1)) * evidence.messages),
+    };
+  } catch (error) {
+    if ((error as { retriable?: boolean }).retriable) throw error;
+    return fromOffsets(extents, stage, { code: 'messages-unread', failure: describeError(error) });
+  }
+}
+
+async function countSample(
+  cluster: Cluster,
+  extents: Extent[],
+  request: CountRequest,
+): Promise<KafkaEvidence | undefined> {
   const read = await readSample(cluster, extents, { ...request, size: 'sample' });
   if (!read) return undefined;
   const evidence = { ...fromTallies(extents, request.stage, read), method: request.method };
   return read.misplaced ? misplaced(evidence) : evidence;
 }
 
-async function scan(
+async function countScan(
   cluster: Cluster,
   extents: Extent[],
   settings: Map<string, TopicSettings>,
@@ -68,6 +113,18 @@ async function scan(
   }
 }
 
+/** A search by time finds only survivors, so a window whose first messages were compacted seems to start late. */
+export async function startsAfterGap(cluster: Cluster, extents: Extent[], budget: Budget): Promise<boolean> {
+  const unseen = new Set(extents.filter(({ start, low }) => start > low));
+  const runs = [...unseen].map((extent) =>
+    runOver(extent, extent.start - 1, extent.start, (batch) =>
+      batch.eachRecord(({ offset }) => offset === extent.start - 1 && unseen.delete(extent)),
+    ),
+  );
+  await readRuns(cluster, runs, { chunkBytes: 1024 }, budget);
+  return unseen.size > 0;
+}
+
 async function consumedPart(cluster: Cluster, extents: Extent[], group: string): Promise<Extent[]> {
   const commits = await committedOffsets(cluster, group, extents);
   return extents.map((extent, index) => {
@@ -89,8 +146,8 @@ async function countExtents(
   if (method === 'probe' || isAllDeleted(extents)) return probe(cluster, extents, request);
   const startIsGone = await startsAfterGap(cluster, compacted, request.budget);
   const evidence = await (method === 'sample'
-    ? sample(cluster, extents, request)
-    : scan(cluster, extents, settings, request));
+    ? countSample(cluster, extents, request)
+    : countScan(cluster, extents, settings, request));
   return evidence && startIsGone ? allowForCompaction(evidence) : evidence;
 }
 

@@ -2,9 +2,10 @@
 
 import { beyondNoise } from '../../model/count.ts';
 import type { KafkaEvidence } from '../../model/evidence.ts';
+import { sumOf, those } from '../../model/lists.ts';
 import type { KafkaStage } from '../../model/pipeline.ts';
-import { type Reason, those } from '../../model/reasons.ts';
-import type { Accuracy, Interval } from '../../model/report.ts';
+import type { Reason } from '../../model/reasons.ts';
+import type { Interval } from '../../model/report.ts';
 import { type Extent, heldFrom, toOffsets } from './extents.ts';
 import type { Sample } from './sample.ts';
 import type { Scan } from './scan.ts';
@@ -14,8 +15,7 @@ type Estimate = Omit<KafkaEvidence, 'offsets'>;
 
 const STANDARD_ERRORS = 3;
 
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-const spanOf = (extents: Extent[]): number => sum(extents.map(({ start, end }) => end - start));
+const offsetsIn = (extents: Extent[]): number => sumOf(extents, ({ start, end }) => end - start);
 const ceilingOf = (offsets: number, { rowsPerMessage }: KafkaStage): number | null =>
   rowsPerMessage === 'lines' ? (offsets > 0 ? null : 0) : offsets * rowsPerMessage;
 
@@ -26,14 +26,13 @@ function withRetention(count: Estimate, extents: Extent[], stage: KafkaStage): K
   const openEnds = extents.filter(({ endKnown }) => !endKnown);
   if (openStarts === 0 && openEnds.length === 0) return { ...count, offsets };
   const { low, high } = count.bounds ?? { low: count.rows, high: count.rows };
-  const doubtful = ceilingOf(spanOf(openEnds), stage) ?? low;
+  const doubtful = ceilingOf(offsetsIn(openEnds), stage) ?? low;
   const edge = openStarts > 0 ? 'first' : 'last';
-  const floorOrCeiling: Accuracy = openStarts > 0 ? 'atLeast' : 'atMost';
   const bounds = { low: Math.max(low - doubtful, 0), high: openStarts > 0 ? null : high };
   return {
     ...count,
     rows: openStarts > 0 ? bounds.low : count.rows,
-    accuracy: floorOrCeiling,
+    accuracy: openStarts > 0 ? 'atLeast' : 'atMost',
     interval: undefined,
     bounds,
     notes: [...count.notes, { code: 'edge-deleted', edge, partitions: openStarts || openEnds.length }],
@@ -43,7 +42,7 @@ function withRetention(count: Estimate, extents: Extent[], stage: KafkaStage): K
 
 /** Each offset is taken for a message; `doubt` says why that may be too many. */
 export function fromOffsets(extents: Extent[], stage: KafkaStage, doubt?: Reason): KafkaEvidence {
-  const messages = spanOf(extents);
+  const messages = offsetsIn(extents);
   const ceiling = ceilingOf(messages, stage);
   const doubts = doubt && messages > 0 ? [doubt] : [];
   const lines = those<Reason>(ceiling === null && { code: 'lines-uncounted' });
@@ -71,7 +70,7 @@ function relativeError(tallies: Tally[], rowsIn: (tally: Tally) => number, sampl
   const total = sumTallies(tallies);
   if (rowsIn(total) === 0) return 0;
   const rate = rowsIn(total) / total.offsets;
-  const squares = sum(tallies.map((tally) => (rowsIn(tally) - rate * tally.offsets) ** 2));
+  const squares = sumOf(tallies, (tally) => (rowsIn(tally) - rate * tally.offsets) ** 2);
   const spread =
     (STANDARD_ERRORS * Math.sqrt((squares * tallies.length) / Math.max(tallies.length - 1, 1))) / rowsIn(total);
   return Math.max(spread, 3 / tallies.length) * Math.sqrt(1 - sampledShare);
@@ -84,7 +83,7 @@ export function fromTallies(
   { tallies, transactional, glimpsed }: Pick<Sample, 'tallies' | 'transactional'> & Partial<Sample>,
 ): KafkaEvidence {
   const read = sumTallies(tallies);
-  const [span, held] = [spanOf(extents), sum(extents.map((extent) => extent.end - heldFrom(extent)))];
+  const [span, held] = [offsetsIn(extents), sumOf(extents, (extent) => extent.end - heldFrom(extent))];
   const isLines = stage.rowsPerMessage === 'lines';
   const isPlain = !isLines && !transactional && read.tombstones === 0;
   if (read.offsets === 0) return fromOffsets(extents, stage);
@@ -149,7 +148,7 @@ export function allowForDoubtfulEdges(evidence: KafkaEvidence, { atStart, atEnd 
 
 /** What lies behind an open transaction may be committed rows, which no sink that waits for it has read. */
 export function allowForOpenTransaction(evidence: KafkaEvidence, extents: Extent[], stage: KafkaStage): KafkaEvidence {
-  const heldBack = sum(extents.map((extent) => extent.heldBack));
+  const heldBack = sumOf(extents, (extent) => extent.heldBack);
   if (heldBack === 0) return evidence;
   const { low, high } = evidence.bounds ?? { low: evidence.rows, high: evidence.rows };
   const more = ceilingOf(heldBack, stage);
@@ -162,4 +161,10 @@ export function allowForOpenTransaction(evidence: KafkaEvidence, extents: Extent
     heldBack,
     notes: [...evidence.notes, { code: 'open-transaction', offsets: heldBack }],
   };
+}
+
+/** The count can still pass when it matches, but a surplus over it proves nothing; nor, unread, does a shortfall. */
+export function allowForCompaction(evidence: KafkaEvidence): KafkaEvidence {
+  const low = evidence.method === 'offsets' ? 0 : (evidence.bounds?.low ?? evidence.rows);
+  return { ...evidence, bounds: { low, high: null }, notes: [...evidence.notes, { code: 'start-compacted' }] };
 }

@@ -27,11 +27,8 @@ async function examineRead(cluster: Cluster, source: KafkaSource, places: Place[
   } catch (error) {
     if (!errorType(error).includes('AUTHORIZATION')) throw error;
     const fix = grant(source, ['Read'], `--topic ${place.topic}`);
-    return {
-      status: 'fail',
-      message: `The topic ${place.topic} cannot be read, which only countFrom: offsets does without.`,
-      fix,
-    };
+    const message = `The topic ${place.topic} cannot be read, which only countFrom: offsets does without.`;
+    return { status: 'fail', message, fix };
   }
 }
 
@@ -44,11 +41,8 @@ async function examineRetention(
   const [{ topic }] = places as [Place];
   const settings = (await topicSettings(cluster, places)).get(topic);
   if (!settings) {
-    return {
-      status: 'warn',
-      message: `The retention of ${topic} cannot be read.`,
-      fix: grant(source, ['DescribeConfigs'], `--topic ${topic}`),
-    };
+    const fix = grant(source, ['DescribeConfigs'], `--topic ${topic}`);
+    return { status: 'warn', message: `The retention of ${topic} cannot be read.`, fix };
   }
   const hours = settings.retentionMs / HOUR_MS;
   const keeps = `The topic ${topic} keeps messages for ${Number(hours.toFixed(1))} hours`;
@@ -58,11 +52,8 @@ async function examineRetention(
   if (hours >= NEEDED_HOURS.forMessages)
     return { status: 'ok', message: `The topic ${topic} keeps a whole day until the run.` };
   const loses = stage.key ? ', and keys are looked up only in what is left' : '';
-  return {
-    status: 'warn',
-    message: `${keeps}, so a day is counted in full only after the previous night's run${loses}.`,
-    fix,
-  };
+  const message = `${keeps}, so a day is counted in full only after the previous night's run${loses}.`;
+  return { status: 'warn', message, fix };
 }
 
 async function examineGroup(cluster: Cluster, source: KafkaSource, group: string, places: Place[]): Promise<Probe> {
@@ -70,11 +61,8 @@ async function examineGroup(cluster: Cluster, source: KafkaSource, group: string
     if ((await committedOffsets(cluster, group, places)).some((offset) => offset >= 0)) {
       return { status: 'ok', message: `The offsets of the group ${group} can be read.` };
     }
-    return {
-      status: 'warn',
-      message: `The group ${group} has committed no offset on these topics.`,
-      fix: "set kafka.group to the sink's group",
-    };
+    const message = `The group ${group} has committed no offset on these topics.`;
+    return { status: 'warn', message, fix: "set kafka.group to the sink's group" };
   } catch (error) {
     const message = `The offsets of the group ${group} cannot be read: ${describeError(error)}`;
     return { status: 'fail', message, fix: grant(source, ['Describe'], `--group ${group}`) };

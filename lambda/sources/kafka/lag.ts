@@ -2,8 +2,8 @@ import type { KafkaSource } from '../../config/sources.ts';
 import type { KafkaEvidence } from '../../model/evidence.ts';
 import type { Lag } from '../../model/report.ts';
 import { isoInstant, type Window } from '../../model/window.ts';
-import { blockedPartitions } from './blocked.ts';
 import { type Cluster, withCluster } from './connect.ts';
+import { readLandmarks } from './extents.ts';
 import {
   committedOffsets,
   EARLIEST,
@@ -16,18 +16,49 @@ import {
   recordsAt,
   topicSettings,
 } from './requests.ts';
+import { readRuns, runOver, unlimited } from './runs.ts';
 
 const MINUTE_MS = 60_000;
+
+// A transaction that hangs stops every sink that waits for commits, and hides its backlog behind the last stable offset.
+
+/** The window's offsets `from` up to `to` wait behind an open transaction. */
+export interface Blocked extends Place {
+  from: number;
+  to: number;
+  logEnd: number;
+}
+
+/** Only where other producers' messages wait: the transaction's own are no rows until it commits. */
+export async function blockedPartitions(cluster: Cluster, places: Place[], window: Window): Promise<Blocked[]> {
+  const held = (await readLandmarks(cluster, places, window)).filter(
+    ({ firstIn, firstAfter, high }) => firstAfter > Math.max(firstIn, high),
+  );
+  const producers = held.map(() => new Set<string>());
+  const runs = held.flatMap((place, index) =>
+    [place.high, place.firstAfter - 1].map((from) =>
+      runOver(place, from, from + 1, ({ producer }) => producers[index]?.add(producer)),
+    ),
+  );
+  await readRuns(cluster, runs, { chunkBytes: 1024, isolation: READ_UNCOMMITTED }, unlimited());
+  const blocked = held.filter((_, index) => producers[index]?.size === 2);
+  const logEnds = await recordsAt(cluster, blocked, LATEST, READ_UNCOMMITTED);
+  return blocked.map(({ topic, partition, firstIn, firstAfter, high }, index) => ({
+    topic,
+    partition,
+    from: Math.max(firstIn, high),
+    to: firstAfter,
+    logEnd: logEnds[index]?.offset ?? firstAfter,
+  }));
+}
 
 /** The last minute at which no unread message had yet been written. Found by halving, so that no message is read. */
 async function oldestUnread(cluster: Cluster, unread: (Place & { next: number })[]): Promise<number | undefined> {
   let [before, after] = [0, Math.ceil(Date.now() / MINUTE_MS)];
   while (after - before > 1) {
     const middle = Math.floor((before + after) / 2);
-    const offsets = (await recordsAt(cluster, unread, middle * MINUTE_MS, READ_UNCOMMITTED)).map(
-      ({ offset }) => offset,
-    );
-    const someOlder = unread.some(({ next }, index) => offsets[index] === -1 || (offsets[index] ?? 0) > next);
+    const found = await recordsAt(cluster, unread, middle * MINUTE_MS, READ_UNCOMMITTED);
+    const someOlder = found.some(({ offset }, index) => offset === -1 || offset > (unread[index]?.next ?? 0));
     [before, after] = someOlder ? [before, middle] : [middle, after];
   }
   // Just after a deletion, the broker may find no offset for any time.
@@ -43,10 +74,8 @@ export function readLag(
   deadline: AbortSignal,
 ): Promise<Lag | undefined> {
   return withCluster(source, deadline, async (cluster) => {
-    await partitionsOf(
-      cluster,
-      offsets.map(({ topic }) => topic),
-    );
+    const topics = offsets.map(({ topic }) => topic);
+    await partitionsOf(cluster, topics);
     const commits = await committedOffsets(cluster, group, offsets);
     if (commits.every((commit) => commit < 0))
       throw new Error(`the group ${group} has committed no offset on these topics`);

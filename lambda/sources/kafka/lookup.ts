@@ -2,9 +2,8 @@ import type { KafkaSource } from '../../config/sources.ts';
 import { joinKey, type KeySpeller } from '../../keys/text.ts';
 import type { Search, Searched } from '../../model/evidence.ts';
 import { withCluster } from './connect.ts';
-import { toExtents } from './extents.ts';
+import { readLandmarks, toExtents } from './extents.ts';
 import { keyReader } from './keys.ts';
-import { readLandmarks } from './landmarks.ts';
 import { partitionsOf } from './requests.ts';
 import { readScan, type ScanRequest } from './scan.ts';
 

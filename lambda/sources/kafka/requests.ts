@@ -1,8 +1,10 @@
 // Each function asks about all of its partitions at once, in one request to each broker.
+
 import type { InternalBroker } from 'kafkajs/src/cluster/index.js';
 import listOffsetsRequest from 'kafkajs/src/protocol/requests/listOffsets/v2/request.js';
 import listOffsetsResponse from 'kafkajs/src/protocol/requests/listOffsets/v2/response.js';
 import pRetry from 'p-retry';
+import { groupBy } from '../../model/lists.ts';
 import type { Cluster } from './connect.ts';
 
 export interface Place {
@@ -33,10 +35,6 @@ export const placeId = ({ topic, partition }: Place): string => `${topic}/${part
 
 export const errorType = (error: unknown): string => (error as { type?: string }).type ?? '';
 
-function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-}
-
 /** Finds an item by its place, without a text for each of thousands of partitions. */
 export function finderOf<Item extends Place>(items: Item[]): (place: Place) => Item | undefined {
   const topics = new Map<string, Item[]>();
@@ -49,9 +47,7 @@ export function finderOf<Item extends Place>(items: Item[]): (place: Place) => I
 }
 
 export function byTopic<Item extends Place>(items: Item[]): { topic: string; partitions: Item[] }[] {
-  const topics = new Map<string, Item[]>();
-  for (const item of items) addTo(topics, item.topic, item);
-  return [...topics].map(([topic, partitions]) => ({ topic, partitions }));
+  return [...groupBy(items, ({ topic }) => topic)].map(([topic, partitions]) => ({ topic, partitions }));
 }
 
 function inOrderOf<Answer extends Place & { offset: number }>(places: Place[], answers: Answer[]): Answer[] {
@@ -63,6 +59,11 @@ function inOrderOf<Answer extends Place & { offset: number }>(places: Place[], a
   });
 }
 
+const leadersOf = (cluster: Cluster, topic: string): (Place & { leader: number })[] =>
+  cluster
+    .findTopicPartitionMetadata(topic)
+    .map(({ partitionId, leader }) => ({ topic, partition: partitionId, leader }));
+
 /** Sends each leader its share, and follows a leader that moves. */
 export function askLeaders<Item extends Place, Answer>(
   cluster: Cluster,
@@ -71,13 +72,8 @@ export function askLeaders<Item extends Place, Answer>(
 ): Promise<Answer[]> {
   const askAll = async (attempt: number): Promise<Answer[]> => {
     if (attempt > 1) await cluster.refreshMetadata();
-    const shares = new Map<number | undefined, Item[]>();
-    for (const { topic, partitions } of byTopic(items)) {
-      const leaders = new Map(
-        cluster.findTopicPartitionMetadata(topic).map(({ partitionId, leader }) => [partitionId, leader]),
-      );
-      for (const item of partitions) addTo(shares, leaders.get(item.partition), item);
-    }
+    const leaderOf = finderOf(byTopic(items).flatMap(({ topic }) => leadersOf(cluster, topic)));
+    const shares = groupBy(items, (item) => leaderOf(item)?.leader);
     const answers = [...shares].map(async ([node, share]) =>
       ask(await cluster.findBroker({ nodeId: String(node) }), share, shares.size),
     );

@@ -16,6 +16,12 @@ export interface Budget {
   timeMs: number;
 }
 
+export const unlimited = (): Budget => ({ bytes: Infinity, timeMs: Infinity });
+
+export function runOver({ topic, partition }: Place, from: number, to: number, take: Run['take']): Run {
+  return { topic, partition, from, to, take };
+}
+
 export interface Manner {
   /** How much of a partition to ask for at a time. */
   chunkBytes: number;

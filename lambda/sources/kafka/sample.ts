@@ -1,10 +1,9 @@
-import type { KafkaStage } from '../../model/pipeline.ts';
-import type { Window } from '../../model/window.ts';
 import type { Batch } from './batches.ts';
 import type { Cluster } from './connect.ts';
 import { CLOCK_SKEW_MS, type Extent, heldFrom } from './extents.ts';
 import { finderOf } from './requests.ts';
-import { type Budget, type Manner, type Run, readRuns } from './runs.ts';
+import { type Manner, type Run, readRuns } from './runs.ts';
+import type { ScanRequest } from './scan.ts';
 import { sumTallies, type Tally, tallyRecord } from './tally.ts';
 
 export interface Sample {
@@ -19,6 +18,10 @@ export interface Sample {
 }
 
 export const SAMPLE_SIZES = { probe: 24, sample: 512 } as const;
+
+interface SampleRequest extends Omit<ScanRequest, 'visitorOf'> {
+  size: keyof typeof SAMPLE_SIZES;
+}
 
 const RUN_LENGTH = 32;
 const CHUNK_BYTES = 32 * 1024;
@@ -60,13 +63,9 @@ function linesInto(tally: Tally, extents: Extent[]): Manner['glimpse'] {
 export async function readSample(
   cluster: Cluster,
   extents: Extent[],
-  {
-    window,
-    stage,
-    size,
-    budget,
-  }: { window: Window; stage: KafkaStage; size: keyof typeof SAMPLE_SIZES; budget: Budget },
+  request: SampleRequest,
 ): Promise<Sample | undefined> {
+  const { window, stage, size, budget } = request;
   const sample: Sample = { tallies: [], transactional: false, misplaced: false, bytes: 0, glimpsed: sumTallies([]) };
   const votes: { early: number }[] = [];
   const watch = (span: Omit<Run, 'take'>, notBefore: number, tally?: Tally): Run => {

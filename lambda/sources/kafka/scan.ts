@@ -1,8 +1,9 @@
+import { beyondNoise } from '../../model/count.ts';
+import { sumOf } from '../../model/lists.ts';
 import type { KafkaStage } from '../../model/pipeline.ts';
 import type { Window } from '../../model/window.ts';
 import type { Batch, RecordView } from './batches.ts';
 import type { Cluster } from './connect.ts';
-import { CONVINCING_LEAD, Edge, lastSightings } from './edge.ts';
 import { type Extent, heldFrom } from './extents.ts';
 import { type Budget, type Run, readRuns } from './runs.ts';
 import { sumTallies, type Tally, tallyRecord } from './tally.ts';
@@ -25,6 +26,71 @@ export interface ScanRequest {
 }
 
 const CHUNK_BYTES = 2 ** 20;
+
+// Where a window's edge lies in a log whose timestamps are out of order.
+
+/** A window has ended once this many more records were dated after it than before its end. */
+export const CONVINCING_LEAD = 5000;
+// A shorter lead is a stray record or two, however quiet the partition.
+const SHORTEST_RIVAL_LEAD = 10;
+const [GLANCE_OFFSETS, GLANCE_BYTES] = [32, 4096];
+
+/** Finds the offset that leaves the fewest records on the wrong side of an instant. A cut is the tally up to its `offsets`. */
+export class Edge {
+  private readonly instant: number;
+  private peak = 0;
+  private rival: { cut: Tally; peak: number } | undefined;
+  cut: Tally | undefined;
+  /** Records dated at or after the instant, less those before it, since the best cut so far. */
+  lead = 0;
+
+  constructor(instant: number) {
+    this.instant = instant;
+  }
+
+  see({ offset, timestamp }: RecordView, before: Tally): void {
+    if (timestamp >= this.instant) {
+      if (this.lead++ === 0) this.cut = { ...before, offsets: offset };
+      if (this.lead > this.peak) this.peak = this.lead;
+    } else if (this.lead > 0 && --this.lead === 0) {
+      if (this.cut && this.peak > (this.rival?.peak ?? 0)) this.rival = { cut: this.cut, peak: this.peak };
+      [this.cut, this.peak] = [undefined, 0];
+    }
+  }
+
+  /** An earlier cut that long stood. A backfill after the true edge and a fast clock before it leave the same log. */
+  rivalCut(messages: number): Tally | undefined {
+    const { cut, peak = 0 } = this.rival ?? {};
+    return peak >= SHORTEST_RIVAL_LEAD && beyondNoise(peak, messages) ? cut : undefined;
+  }
+}
+
+/**
+ * For each partition, the last offset at which the window is seen to go on. A burst from a fast clock can look like
+ * its end, so this glances past that at doubling distances. Undefined when the budget ran out.
+ */
+export async function lastSightings(
+  cluster: Cluster,
+  extents: Extent[],
+  window: Window,
+  budget: Budget,
+): Promise<number[] | undefined> {
+  const sightings = extents.map(() => 0);
+  const runs = extents.flatMap(({ topic, partition, low, high, end }, index) => {
+    const glances: Run[] = [];
+    for (let distance = CONVINCING_LEAD; end >= low && end + distance + GLANCE_OFFSETS <= high; distance *= 2) {
+      const [from, to] = [end + distance, end + distance + GLANCE_OFFSETS];
+      let inWindow = 0;
+      const see = ({ offset, timestamp }: RecordView): void => {
+        if (offset < from || offset >= to || timestamp < window.from || timestamp >= window.to) return;
+        if (++inWindow > GLANCE_OFFSETS / 2) sightings[index] = offset;
+      };
+      glances.push({ topic, partition, from, to, take: (batch) => batch.eachRecord(see) });
+    }
+    return glances;
+  });
+  return (await readRuns(cluster, runs, { chunkBytes: GLANCE_BYTES }, budget)) ? sightings : undefined;
+}
 
 function scanPartition(
   extent: Extent,
@@ -83,11 +149,10 @@ export async function readScan(cluster: Cluster, extents: Extent[], request: Sca
   const runs = partitions.map(({ run }) => run);
   if (!(await readRuns(cluster, runs, { chunkBytes: CHUNK_BYTES }, request.budget))) return undefined;
   const results = partitions.map(({ result }) => result());
-  const total = (figure: (scan: Scan) => number): number => results.reduce((sum, scan) => sum + figure(scan), 0);
   return {
     extents: results.flatMap((result) => result.extents),
     tally: sumTallies(results.map(({ tally }) => tally)),
-    rowsByTimestamp: total(({ rowsByTimestamp }) => rowsByTimestamp),
-    doubt: { atStart: total(({ doubt }) => doubt.atStart), atEnd: total(({ doubt }) => doubt.atEnd) },
+    rowsByTimestamp: sumOf(results, ({ rowsByTimestamp }) => rowsByTimestamp),
+    doubt: { atStart: sumOf(results, ({ doubt }) => doubt.atStart), atEnd: sumOf(results, ({ doubt }) => doubt.atEnd) },
   };
 }

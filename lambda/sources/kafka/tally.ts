@@ -1,3 +1,4 @@
+import { sumOf } from '../../model/lists.ts';
 import type { KafkaStage } from '../../model/pipeline.ts';
 import type { Batch, RecordView } from './batches.ts';
 
@@ -9,7 +10,7 @@ export type Tally = Record<(typeof FIGURES)[number], number>;
 const [NEWLINE, RETURN] = [0x0a, 0x0d];
 
 export function sumTallies(tallies: Tally[], less: Tally[] = []): Tally {
-  const total = (some: Tally[], figure: keyof Tally): number => some.reduce((sum, tally) => sum + tally[figure], 0);
+  const total = (some: Tally[], figure: keyof Tally): number => sumOf(some, (tally) => tally[figure]);
   return Object.fromEntries(FIGURES.map((figure) => [figure, total(tallies, figure) - total(less, figure)])) as Tally;
 }
 

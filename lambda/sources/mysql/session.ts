@@ -78,8 +78,8 @@ function mysqlDialect(sessionZone: string, sourceZone: string): Dialect {
     dateLiteral: (date) => `DATE '${date}'`,
     summable,
     asText: (expression) => `CAST(${expression} AS CHAR)`,
-    scanned: (expression, column) => (column?.kind === 'boolean' ? `${expression} + 0` : expression),
-    scannedTime: (expression, { kind }) => ({
+    streamed: (expression, column) => (column?.kind === 'boolean' ? `${expression} + 0` : expression),
+    streamedTime: (expression, { kind }) => ({
       sql: kind === 'instant' ? `UNIX_TIMESTAMP(${expression})` : expression,
       unitsPerSecond: 1,
     }),
@@ -118,7 +118,7 @@ export async function openMysql(source: DatabaseSource, window: Window): Promise
     parsedTime,
     describe: async (select) => (await connection.query(`${select} LIMIT 0`))[1].map(toColumn),
     query: async (sql) => (await connection.query(sql))[0] as Row[],
-    scan: (sql, columns, sink) => streamMysql(connection, sql, columns, sink),
+    stream: (sql, columns, sink) => streamMysql(connection, sql, columns, sink),
     close,
   };
 }

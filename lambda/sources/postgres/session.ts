@@ -35,7 +35,7 @@ const TRAITS: Record<string, Column['traits']> = {
   BPCHAR: { padding: 'spaces' },
 };
 
-function scanned(expression: string, column?: Column): string {
+function streamed(expression: string, column?: Column): string {
   if (column?.traits?.isBinary) return expression;
   return column?.kind === 'boolean' ? `${expression}::int::text` : `${expression}::text`;
 }
@@ -60,9 +60,9 @@ function postgresDialect(zone: string): Dialect {
     summable: (expression, { kind }) =>
       kind === 'float' ? `ROUND(${expression}::text::numeric, ${FLOAT_PLACES})` : `${expression}::numeric`,
     asText: (expression) => `${expression}::text`,
-    scanned,
+    streamed,
     // Unlike a date-time's text, its epoch does not depend on DateStyle.
-    scannedTime: (expression, { kind }) => ({
+    streamedTime: (expression, { kind }) => ({
       sql: kind === 'date' ? `to_char(${expression}, 'YYYY-MM-DD')` : `date_part('epoch', ${expression})::text`,
       unitsPerSecond: 1,
     }),
@@ -91,7 +91,7 @@ export async function openPostgres(source: DatabaseSource, window: Window): Prom
     parsedTime,
     describe: async (select) => (await send(`${select} LIMIT 0`)).fields.map(toColumn),
     query: async (sql) => (await send(sql)).rows,
-    scan: (sql, columns, sink) => streamPostgres(client, sql, columns, sink),
+    stream: (sql, columns, sink) => streamPostgres(client, sql, columns, sink),
     close,
   };
 }

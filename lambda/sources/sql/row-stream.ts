@@ -1,5 +1,5 @@
 import type { KeyType, RowLayout, RowSink, TimeFormat } from '../../model/cells.ts';
-import { windowCondition } from './bounds.ts';
+import { windowCondition } from './columns.ts';
 import { columnOrExpression } from './names.ts';
 import { selectRows, subquery } from './rows.ts';
 import type { Column, SqlSession } from './session.ts';
@@ -32,19 +32,19 @@ export function planRowStream(
   const { stage, window, margin, withAmount, withCurrency } = request;
 
   const timeOf = (alias: string, column: Column): [string, TimeFormat] => {
-    const { sql, ...format } = dialect.scannedTime(alias, column);
+    const { sql, ...format } = dialect.streamedTime(alias, column);
     if (column.kind === 'date') return [sql, { ...format, zone: window.timezone, isDate: true }];
     return [sql, { ...format, ...(column.kind === 'wallClock' && { zone: session.timezone ?? window.timezone }) }];
   };
   const keys = columns.keys.map((column, index): [string, KeyType] => {
     const alias = `tieout_key_${index}`;
     if (!['instant', 'wallClock', 'date'].includes(column.kind))
-      return [dialect.scanned(alias, column), { ...column.traits, isNumber: column.kind === 'exact' }];
+      return [dialect.streamed(alias, column), { ...column.traits, isNumber: column.kind === 'exact' }];
     const [sql, time] = timeOf(alias, column);
     return [sql, { time }];
   });
   const [timeSql, time] = stage.timeUnit
-    ? [dialect.scanned('tieout_at'), { unitsPerSecond: UNITS_PER_SECOND[stage.timeUnit] }]
+    ? [dialect.streamed('tieout_at'), { unitsPerSecond: UNITS_PER_SECOND[stage.timeUnit] }]
     : timeOf('tieout_at', columns.time);
 
   const dimensions = stage.breakdownBy ?? [];
@@ -53,7 +53,7 @@ export function planRowStream(
     ...(withCurrency ? ['tieout_currency'] : []),
     ...dimensions.map((_, index) => `tieout_dimension_${index}`),
   ];
-  const selected = [timeSql, ...keys.map(([sql]) => sql), ...shown.map((alias) => dialect.scanned(alias))];
+  const selected = [timeSql, ...keys.map(([sql]) => sql), ...shown.map((alias) => dialect.streamed(alias))];
   const rows = selectRows({
     ...plan,
     inWindow: windowCondition(stage, columns.time, window, dialect, margin),
@@ -77,6 +77,6 @@ export function planRowStream(
     },
     statement,
     sumsRows: async () => (await session.sumsRows?.(stage)) ?? false,
-    read: (sink) => session.scan(statement, selected.length, sink),
+    read: (sink) => session.stream(statement, selected.length, sink),
   };
 }

@@ -27,7 +27,7 @@ export interface RowsPlan {
   fingerprint?: string;
   /** Adds `tieout_repeat` and `tieout_keyless`, and keeps the repeats of a versioned row. */
   marksRepeats: boolean;
-  /** Set for a row scan. Adds `tieout_at`, the keys, and `tieout_dimension_0` and so on. */
+  /** Set for a stream of rows. Adds `tieout_at`, the keys, and `tieout_dimension_0` and so on. */
   dimensions?: string[];
 }
 

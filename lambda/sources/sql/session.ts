@@ -26,10 +26,10 @@ export interface Dialect {
   unsummable?(expression: string): string;
   /** The value in a form that reaches JavaScript as text. */
   asText(expression: string): string;
-  /** The value as `scan` needs it, a boolean as 0 or 1. Without a column, it is a label to be shown. */
-  scanned(expression: string, column?: Column): string;
-  /** A date or date-time as `scan` needs it: see TimeFormat. */
-  scannedTime(expression: string, column: Column): { sql: string } & Pick<TimeFormat, 'unitsPerSecond' | 'isBinary'>;
+  /** The value as `stream` needs it, a boolean as 0 or 1. Without a column, it is a label to be shown. */
+  streamed(expression: string, column?: Column): string;
+  /** A date or date-time as `stream` needs it: see TimeFormat. */
+  streamedTime(expression: string, column: Column): { sql: string } & Pick<TimeFormat, 'unitsPerSecond' | 'isBinary'>;
   /** The value without a collation that would take "a" for "A". */
   identity(expression: string, column: Pick<Column, 'kind'>): string;
   /** False for NULL. */
@@ -69,7 +69,7 @@ export interface SqlSession {
   describe(select: string): Promise<Column[]>;
   query(sql: string): Promise<Row[]>;
   /** Hands each row to `sink` as it arrives. It rejects as soon as `sink` throws; the session is then fit only to close. */
-  scan(sql: string, columns: number, sink: RowSink): Promise<void>;
+  stream(sql: string, columns: number, sink: RowSink): Promise<void>;
   /** Whether the rows come from an engine or a query that adds up those with one key. */
   sumsRows?(stage: { table?: string; query?: string }): Promise<boolean>;
   /** Only for engines whose tables read differently before and after their merges. */
@@ -78,6 +78,8 @@ export interface SqlSession {
   prunesBeforeFinal?(table: string): Promise<boolean>;
   close(): Promise<void>;
 }
+
+export type Queryable = Pick<SqlSession, 'query'>;
 
 /** A float is rounded to this many places before it is summed, which removes its binary noise. */
 export const FLOAT_PLACES = 6;

@@ -1,9 +1,9 @@
 import type { TableEvidence } from '../../model/evidence.ts';
+import { those } from '../../model/lists.ts';
 import type { TableRole, TableStage } from '../../model/pipeline.ts';
-import { type Reason, those } from '../../model/reasons.ts';
+import type { Reason } from '../../model/reasons.ts';
 import type { Window } from '../../model/window.ts';
-import { windowCondition } from './bounds.ts';
-import { describeStage, type StageColumns } from './columns.ts';
+import { describeStage, type StageColumns, windowCondition } from './columns.ts';
 import { columnOrExpression, enclose, stageRows } from './names.ts';
 import { FLOAT_PLACES, type Relation, type SqlSession } from './session.ts';
 import { readTotals, selectTotals, type TotalsPlan } from './totals.ts';

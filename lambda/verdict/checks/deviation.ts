@@ -4,7 +4,7 @@ import { ratio } from '../../model/decimal.ts';
 import type { Evidence, TableEvidence } from '../../model/evidence.ts';
 import type { Judgement } from '../../model/findings.ts';
 import type { Deviation, Flow } from '../../model/flow.ts';
-import { those } from '../../model/reasons.ts';
+import { those } from '../../model/lists.ts';
 import { isZero } from '../../model/totals.ts';
 import { isWorse, judge, worstOf } from '../judge.ts';
 import { keysThatAre, knowsKeys } from '../measure/books.ts';

@@ -1,4 +1,5 @@
 // The rows that a faultless sink makes of the window's messages, and the repeats among them.
+
 import {
   between,
   beyondNoise,
@@ -11,8 +12,8 @@ import {
   upTo,
 } from '../../model/count.ts';
 import type { KafkaEvidence } from '../../model/evidence.ts';
+import { those } from '../../model/lists.ts';
 import type { Need } from '../../model/needs.ts';
-import { those } from '../../model/reasons.ts';
 import type { Interval } from '../../model/report.ts';
 
 const NONE = between(0, 0);

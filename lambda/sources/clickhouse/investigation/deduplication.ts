@@ -3,16 +3,16 @@ import type { Window } from '../../../model/window.ts';
 import type { SqlSession } from '../../sql/session.ts';
 import { namePart } from '../system/coverage.ts';
 import { isWrittenPart } from '../system/entries.ts';
-import { count, figures, type Logs, loggedBetween, openLogs, textList } from '../system/logs.ts';
+import { figureIn, figures, type Logs, loggedBetween, openLogs, textList } from '../system/logs.ts';
 import { findStorage, isReplicated, type StoredTable, writtenTo } from '../system/storage.ts';
-import type { Span } from './forensics.ts';
+import type { WriteGap } from './forensics.ts';
 
-interface Request {
+interface BlocksRequest {
   table: string;
   cluster: string | undefined;
   window: Window;
   /** Shortest first. */
-  spans: Span[];
+  spans: WriteGap[];
 }
 
 type WindowSettings = Pick<Deduplication, 'setting' | 'blocks' | 'limitSeconds'>;
@@ -53,17 +53,14 @@ FROM ${logs.table('part_log')} WHERE ${logged} AND ${writtenTo(logs, [table])} A
 async function busiestSpan(
   logs: Logs,
   table: StoredTable,
-  { spans, window }: Request,
+  { spans, window }: BlocksRequest,
 ): Promise<Deduplication['busiest']> {
   const longest = spans.slice(-MOST_SPANS);
   const rows = logs.has('part_log')
     ? await logs.readIfGranted(selectBlocks(logs, table, [window, ...longest]))
     : undefined;
-  const inPeriod = (index: number, figure: string): number =>
-    count(
-      rows?.find(({ period }) => period === String(index)),
-      figure,
-    );
+  const byPeriod = new Map(rows?.map((row) => [Number(row.period), row]));
+  const inPeriod = (index: number, figure: string): number => figureIn(byPeriod.get(index), figure);
   const [inWindow, loggedSeconds] = [inPeriod(0, 'blocks'), inPeriod(0, 'ms') / 1000];
   const measured = longest.map(({ seconds }, index) => {
     const blocks = inPeriod(index + 1, 'blocks');
@@ -75,7 +72,7 @@ async function busiestSpan(
 
 export async function readDeduplication(
   session: SqlSession,
-  request: Request,
+  request: BlocksRequest,
 ): Promise<Omit<Deduplication, 'seconds'>> {
   const [table] = await findStorage(session, [request.table]);
   const logs = await openLogs(session, table.cluster ?? request.cluster);

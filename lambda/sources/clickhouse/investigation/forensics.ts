@@ -2,11 +2,11 @@ import type { Forensics, Frequency } from '../../../model/report.ts';
 import { isoInstant } from '../../../model/window.ts';
 import { counts, keyAliases, selectRows, subquery } from '../../sql/rows.ts';
 import type { Row, SqlSession } from '../../sql/session.ts';
-import { count, figures } from '../system/logs.ts';
+import { figureIn, figures } from '../system/logs.ts';
 import { type Copies, isRepeated, keyHashOf } from './copies.ts';
 
 /** The first and last write of one key that has this gap, in epoch milliseconds. */
-export interface Span {
+export interface WriteGap {
   seconds: number;
   from: number;
   to: number;
@@ -14,7 +14,7 @@ export interface Span {
 
 export interface TimedRepeats {
   forensics: Omit<Forensics, 'rounds'>;
-  spans: Span[];
+  spans: WriteGap[];
 }
 
 const MOST_VALUES = 500;
@@ -68,11 +68,11 @@ export async function timeRepeats(
   hourOffsetMs: number,
 ): Promise<TimedRepeats | undefined> {
   const statement = selectTallies(selectRepeated(copies, await inEpochMs(session, copies)), timeoutMs, hourOffsetMs);
-  const rows = (await session.query(statement)).sort((a, b) => count(a, 'value') - count(b, 'value'));
+  const rows = (await session.query(statement)).sort((a, b) => figureIn(a, 'value') - figureIn(b, 'value'));
   if (rows.length === 0) return undefined;
   const of = (name: string): Row[] => rows.filter(({ tally }) => tally === name);
   const frequencies = (name: string): Frequency[] =>
-    of(name).map((row) => ({ value: count(row, 'value'), keys: count(row, 'keys') }));
+    of(name).map((row) => ({ value: figureIn(row, 'value'), keys: figureIn(row, 'keys') }));
   const keysThatDiffer = (differ: number): number =>
     frequencies('differs').find(({ value }) => value === differ)?.keys ?? 0;
   return {
@@ -82,13 +82,13 @@ export async function timeRepeats(
       identicalKeys: keysThatDiffer(0),
       differingKeys: keysThatDiffer(1),
       gaps: frequencies('gap'),
-      batches: of('differs').reduce((sum, row) => sum + count(row, 'batches'), 0),
+      batches: of('differs').reduce((sum, row) => sum + figureIn(row, 'batches'), 0),
       statements: [statement],
     },
     spans: of('gap').map((row) => ({
-      seconds: count(row, 'value'),
-      from: count(row, 'first_write'),
-      to: count(row, 'last_write'),
+      seconds: figureIn(row, 'value'),
+      from: figureIn(row, 'first_write'),
+      to: figureIn(row, 'last_write'),
     })),
   };
 }

@@ -6,16 +6,16 @@ import type { Window } from '../../../model/window.ts';
 import type { Row, SqlSession } from '../../sql/session.ts';
 import { splitTableName, stringLiteral } from '../dialect.ts';
 import { isWrittenPart, READS_ITS_ROWS } from '../system/entries.ts';
-import { count, figures, type LogName, type Logs, loggedBetween, openLogs } from '../system/logs.ts';
+import { figureIn, figures, type LogName, type Logs, loggedBetween, openLogs } from '../system/logs.ts';
 import { findStorage, fullName, NoPartsError, type StoredTable, writtenTo } from '../system/storage.ts';
 
-type Found = { log: LogName; statements: string[] } & (
+type LogReply = { log: LogName; statements: string[] } & (
   | { row: Row; missing?: never }
   | { row?: never; missing: string }
 );
 
 /** What a server's logs say of all its tables, which its pipelines can share. */
-export type ServerMetrics = Record<'sampled' | 'queue', Found>;
+export type ServerMetrics = Record<'sampled' | 'queue', LogReply>;
 
 export interface PressureRequest {
   /** The tables that the sink writes; none when they are not known. */
@@ -43,7 +43,7 @@ async function ask(
   logs: Logs,
   { from, to }: Window,
   { log, column, where, entries, peak, events = {} }: Question,
-): Promise<Found> {
+): Promise<LogReply> {
   if (!logs.has(log))
     return { log, missing: `system.${log} does not exist, or this user may not read it`, statements: [] };
   if (!logs.has(log, column)) return { log, missing: `system.${log} has no column ${column}`, statements: [] };
@@ -58,7 +58,7 @@ FROM ${logs.table(log)} WHERE ${loggedBetween(from, to)}${where ? ` AND ${where}
   })}\nFROM ${logs.everywhere(onReplica)}`;
   try {
     const [row] = await logs.read(statement);
-    if (row && count(row, 'entries') > 0) return { log, row, statements: [statement] };
+    if (row && figureIn(row, 'entries') > 0) return { log, row, statements: [statement] };
     return { log, missing: `system.${log} holds no ${entries} in this window`, statements: [statement] };
   } catch (error) {
     if (!(error instanceof ClickHouseError)) throw error;
@@ -85,6 +85,16 @@ function ofInserts(patterns: string[], tables: StoredTable[]): Question {
   };
 }
 
+function ofParts(logs: Logs, tables: StoredTable[]): Question {
+  const where = `${writtenTo(logs, tables)} AND ${isWrittenPart(logs)}`;
+  return { log: 'part_log', where, entries: 'part', peak: 'duration_ms' };
+}
+
+const UNKNOWN_TABLES: LogReply = {
+  log: 'query_log',
+  missing: 'which tables the sink writes is not known; name them in partLog',
+  statements: [],
+};
 const SAMPLED: Question = {
   log: 'metric_log',
   column: 'CurrentMetric_ZooKeeperRequest',
@@ -100,13 +110,13 @@ const QUEUE: Question = {
 };
 
 /** From the first log that has it, or else why the first has not. */
-function measure(figure: string, first: Found, second?: Found, unitsPerValue = 1): Pressure {
+function pressureOf(figure: string, first: LogReply, second?: LogReply, unitsPerValue = 1): Pressure {
   const { row, log, statements } = first.row || !second?.row ? first : second;
   if (!row) return { missing: first.missing ?? '', statements };
   return {
-    value: count(row, figure) / unitsPerValue,
+    value: figureIn(row, figure) / unitsPerValue,
     log,
-    ...(figure === 'peak' && { at: count(row, 'at') * 1000 }),
+    ...(figure === 'peak' && { at: figureIn(row, 'at') * 1000 }),
     statements,
   };
 }
@@ -119,23 +129,8 @@ export async function readPressure(session: SqlSession, request: PressureRequest
     throw error;
   });
   const logs = await openLogs(session, request.cluster ?? tables.find(({ cluster }) => cluster)?.cluster);
-  const inserts: Found =
-    tables.length > 0
-      ? await ask(logs, window, ofInserts(patterns, tables))
-      : {
-          log: 'query_log',
-          missing: 'which tables the sink writes is not known; name them in partLog',
-          statements: [],
-        };
-  const parts =
-    inserts.row || tables.length === 0
-      ? undefined
-      : await ask(logs, window, {
-          log: 'part_log',
-          where: `${writtenTo(logs, tables)} AND ${isWrittenPart(logs)}`,
-          entries: 'part',
-          peak: 'duration_ms',
-        });
+  const inserts = tables.length > 0 ? await ask(logs, window, ofInserts(patterns, tables)) : UNKNOWN_TABLES;
+  const parts = inserts.row || tables.length === 0 ? undefined : await ask(logs, window, ofParts(logs, tables));
 
   const subject = JSON.stringify([logs.cluster, window.from, window.to]);
   const metrics = known.get(subject) ?? {
@@ -144,10 +139,10 @@ export async function readPressure(session: SqlSession, request: PressureRequest
   };
   known.set(subject, metrics);
   return {
-    'insert-latency': measure('peak', inserts, parts, 1000),
-    'delayed-inserts': measure('delayed', inserts, metrics.sampled),
-    'rejected-inserts': measure('rejected', inserts, metrics.sampled),
-    'keeper-requests': measure('peak', metrics.sampled),
-    'replication-queue': measure('peak', metrics.queue),
+    'insert-latency': pressureOf('peak', inserts, parts, 1000),
+    'delayed-inserts': pressureOf('delayed', inserts, metrics.sampled),
+    'rejected-inserts': pressureOf('rejected', inserts, metrics.sampled),
+    'keeper-requests': pressureOf('peak', metrics.sampled),
+    'replication-queue': pressureOf('peak', metrics.queue),
   };
 }

@@ -3,10 +3,10 @@
 import type { RepairObstacle, RepairScript } from '../../../model/evidence.ts';
 import type { TableStage } from '../../../model/pipeline.ts';
 import { isoInstant, type Window } from '../../../model/window.ts';
-import { windowCondition } from '../../sql/bounds.ts';
+import { windowCondition } from '../../sql/columns.ts';
 import type { SqlSession } from '../../sql/session.ts';
-import { dialect, splitTableName, stringLiteral } from '../dialect.ts';
-import { count, figures, textList } from '../system/logs.ts';
+import { dialect, ofTable } from '../dialect.ts';
+import { figureIn, figures, textList } from '../system/logs.ts';
 import { findStorage } from '../system/storage.ts';
 import { type Copies, isRepeated, scopeOf } from './copies.ts';
 import { scratchName, writeScript } from './repair-script.ts';
@@ -41,7 +41,7 @@ async function removableRows(session: SqlSession, copies: Copies): Promise<Map<s
 FROM ${from} WHERE ${isRepeated(copies, from, scopeOf(copies, from))}
 GROUP BY _partition_id HAVING tieout_removable != '0' ORDER BY _partition_id LIMIT ${MOST_PARTITIONS + 1}`,
   );
-  return new Map(rows.map((row) => [row.tieout_partition ?? '', count(row, 'tieout_removable')]));
+  return new Map(rows.map((row) => [row.tieout_partition ?? '', figureIn(row, 'tieout_removable')]));
 }
 
 async function isOpen(
@@ -53,23 +53,14 @@ async function isOpen(
   if (window.to > now) return true;
   if (copies.timeColumn.kind === 'date') return false;
   const lately = windowCondition(stage, copies.timeColumn, { ...window, from: now, to: now }, dialect, OPEN_MS);
-  return (
-    (
-      await session.query(
-        `SELECT 1 FROM ${copies.plan.from} WHERE _partition_id IN ${textList(partitions)} AND ${lately} LIMIT 1`,
-      )
-    ).length > 0
-  );
+  const young = `_partition_id IN ${textList(partitions)} AND ${lately}`;
+  return (await session.query(`SELECT 1 FROM ${copies.plan.from} WHERE ${young} LIMIT 1`)).length > 0;
 }
 
 export async function planRepair(session: SqlSession, request: RepairRequest): Promise<RepairScript | RepairObstacle> {
   const { stage, repeatedRows, showsEveryRepeat, copies, window } = request;
-  const name = splitTableName(stage.table ?? '');
-  const [found] = stage.table
-    ? await session.query(
-        `SELECT engine FROM system.tables WHERE database = ${name.database} AND name = ${stringLiteral(name.table)}`,
-      )
-    : [];
+  const name = stage.table ?? '';
+  const [found] = name ? await session.query(`SELECT engine FROM system.tables WHERE ${ofTable(name)}`) : [];
   const obstacle = engineObstacle(found?.engine ?? 'query', showsEveryRepeat);
   if (obstacle) return obstacle;
 
@@ -80,9 +71,9 @@ export async function planRepair(session: SqlSession, request: RepairRequest): P
   if (repeats === 0 || repeats !== repeatedRows) return { code: 'copies-differ', count: repeats };
   if (await isOpen(session, request, partitions)) return { code: 'still-written' };
 
-  const [table] = await findStorage(session, [stage.table ?? '']);
+  const [table] = await findStorage(session, [name]);
   const stored = await session.query(
-    `SELECT name FROM system.columns WHERE database = ${name.database} AND table = ${stringLiteral(name.table)} AND default_kind NOT IN ('ALIAS', 'EPHEMERAL') ORDER BY position`,
+    `SELECT name FROM system.columns WHERE ${ofTable(name, 'table')} AND default_kind NOT IN ('ALIAS', 'EPHEMERAL') ORDER BY position`,
   );
   const stamp = (window.date ?? isoInstant(window.from)).replace(/\D/g, '');
   const plan = { table, copies, columns: stored.map((column) => column.name ?? ''), partitions, repeats, stamp };

@@ -2,7 +2,7 @@
 import type { Reason } from '../../../model/reasons.ts';
 import { isoInstant, type Window } from '../../../model/window.ts';
 import { instantLiteral } from '../dialect.ts';
-import { count, exactlyBetween, figures, type Logs, loggedBetween } from './logs.ts';
+import { exactlyBetween, figureIn, figures, type Logs, loggedBetween } from './logs.ts';
 import { isNamed, type StoredTable, writtenTo } from './storage.ts';
 
 export const namePart = (index: number): string => `toInt64OrZero(splitByChar('_', part_name)[${index}])`;
@@ -25,7 +25,7 @@ export async function lateStart(logs: Logs, tables: StoredTable[], { from, to }:
   const earlier = `SELECT count() AS entries FROM (SELECT 1 FROM ${log}
 WHERE ${origin} = 'part_log' AND event_date <= toDate(${start}) AND event_time <= ${start} LIMIT 1)`;
   const [history] = await logs.read(`SELECT ${figures({ fewest: 'min(entries)' })} FROM ${logs.everywhere(earlier)}`);
-  if (count(history, 'fewest') > 0) return undefined;
+  if (figureIn(history, 'fewest') > 0) return undefined;
 
   const recent = loggedBetween(from - LOOK_BACK_MS);
   const early = `SELECT ${origin} AS log, max(event_time) >= ${instantLiteral(to)} AS spans_window
@@ -44,7 +44,7 @@ FROM ${log} WHERE ${recent} AND ${writtenTo(logs, tables)}
   const older = `WITH early AS (${early}),\nblocks AS (${blocks})
 SELECT (${earlier}) = 0 AND (SELECT count() FROM early WHERE spans_window) = 0 AND ((${skips}) > 0 OR (${unlogged}) > 0) AS is_older`;
   const [age] = await logs.read(`SELECT ${figures({ older: 'max(is_older)' })} FROM ${logs.everywhere(older)}`);
-  return count(age, 'older') === 0 ? undefined : { code: 'log-starts-late', from: isoInstant(from) };
+  return figureIn(age, 'older') === 0 ? undefined : { code: 'log-starts-late', from: isoInstant(from) };
 }
 
 /** A replica that was removed or rebuilt takes its log with it, but the others logged what they fetched from it. */
@@ -55,6 +55,6 @@ FROM ${logs.table('part_log')} WHERE ${loggedBetween(from - FETCH_DELAY_MS, to +
   const [lost] =
     await logs.read(`SELECT ${figures({ orphaned: 'sum(rows)' })} FROM (SELECT rows FROM ${logs.everywhere(entries)}
 GROUP BY database, table, part_name, rows HAVING min(is_fetched) AND max(is_in_window))`);
-  const rows = count(lost, 'orphaned');
+  const rows = figureIn(lost, 'orphaned');
   return rows === 0 ? undefined : { code: 'replica-log-lost', rows, cluster: logs.cluster ?? '' };
 }

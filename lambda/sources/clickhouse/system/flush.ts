@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { count, figures, type Logs, loggedBetween, textList } from './logs.ts';
+import { figureIn, figures, type Logs, loggedBetween, textList } from './logs.ts';
 import { isNamed, type StoredTable } from './storage.ts';
 
 /** Logs are flushed every 7.5 s, and a read-only user cannot hurry them. */
@@ -19,7 +19,7 @@ WHERE ${isNamed(tables)} AND rows > 0${partitions ? ` AND partition_id IN ${text
   AND modification_time BETWEEN toDateTime(${Math.floor((now - FLUSH_WAIT_MS) / 1000)}) AND toDateTime(${Math.floor(now / 1000)})`;
   const statement = `SELECT ${figures({ young: 'count()', waiting: 'sum(unlogged)' })} FROM ${logs.everywhere(young)}`;
   const rows = await logs.readIfGranted(statement);
-  return rows && [count(rows[0], 'young'), count(rows[0], 'waiting')];
+  return rows && [figureIn(rows[0], 'young'), figureIn(rows[0], 'waiting')];
 }
 
 /**

@@ -2,7 +2,7 @@
 import type { Window } from '../../../model/window.ts';
 import type { Row } from '../../sql/session.ts';
 import { INSERT_KINDS, type InsertScope, isWrittenPart, READS_ITS_ROWS } from './entries.ts';
-import { count, exactlyBetween, figures, type Logs, loggedAround, textList } from './logs.ts';
+import { exactlyBetween, figureIn, figures, type Logs, loggedAround, textList } from './logs.ts';
 import { perReplica, type Replica, readMirrors } from './replicas.ts';
 import { readSends } from './sends.ts';
 import { collapses, type StoredTable, touches, writtenOnceTo } from './storage.ts';
@@ -55,11 +55,8 @@ GROUP BY query_id, database, table, part_name, error, event_type`;
 
 /** Of the copies in a shard the smallest counts, since a reader may be sent to any. Gives 1 or 0 for each replica. */
 function smallestCopies(replicas: Replica[], parts: Row[]): number[] {
-  const rowsOf = (index: number): number =>
-    count(
-      parts.find((row) => count(row, 'replica') === index + 1),
-      'inserted',
-    );
+  const byReplica = new Map(parts.map((row) => [figureIn(row, 'replica'), row]));
+  const rowsOf = (index: number): number => figureIn(byReplica.get(index + 1), 'inserted');
   const smallestFirst = [...replicas.keys()].sort((one, other) => rowsOf(one) - rowsOf(other));
   return replicas.map(({ shard, getsCopy }, index) =>
     Number(!getsCopy || smallestFirst.find((other) => replicas[other]?.shard === shard) === index),
@@ -81,18 +78,14 @@ export async function readInserts(logs: Logs, tables: StoredTable[], window: Win
 
   const mirrors = await readMirrors(logs, tables, logged);
   const counts = mirrors && smallestCopies(mirrors, parts);
-  const counted = parts.filter((row) => !counts || counts[count(row, 'replica') - 1]);
-  const total = (figure: string): number => counted.reduce((sum, row) => sum + count(row, figure), 0);
+  const counted = parts.filter((row) => !counts || counts[figureIn(row, 'replica') - 1]);
+  const total = (figure: string): number => counted.reduce((sum, row) => sum + figureIn(row, figure), 0);
 
   const collapsing = tables.filter(collapses);
-  const shard = counts && perReplica(counts);
+  const ofCollapsing = { ...scope, tables: collapsing, shard: counts && perReplica(counts) };
   const sends =
     collapsing.length > 0
-      ? await readSends(
-          logs,
-          { ...scope, tables: collapsing, ofTables: writtenOnceTo(logs, collapsing, logged), shard },
-          now,
-        )
+      ? await readSends(logs, { ...ofCollapsing, ofTables: writtenOnceTo(logs, collapsing, logged) }, now)
       : { collapsed: 0, unseen: 0 };
   return {
     sent: total('inserted') + (sends?.collapsed ?? 0),

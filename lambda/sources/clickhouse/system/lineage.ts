@@ -1,10 +1,11 @@
 // What went into some parts, and what their merges took out, according to part_log.
+
 import { stringLiteral } from '../dialect.ts';
 import { FIRST_BLOCK, IS_ONE_BLOCK, namePart } from './coverage.ts';
-import { isWrittenPart } from './entries.ts';
-import { count, figures, type Logs, textList } from './logs.ts';
+import { COMMENTS_AND_STRINGS, isWrittenPart, QUOTED_NAMES } from './entries.ts';
+import { figureIn, figures, type Logs, loggedBetween, textList } from './logs.ts';
 import type { ActivePart, Snapshot } from './snapshot.ts';
-import { holdsDataOf, type StoredTable } from './storage.ts';
+import { holdsDataOf, isReplicated, type StoredTable, touches } from './storage.ts';
 
 export interface Lineage {
   inserted: number;
@@ -73,13 +74,37 @@ GROUP BY ${logs.cluster ? `${shard}, ` : ''}partition_id, ${FIRST_BLOCK}, ${name
     })}\nFROM (${parts})`,
   );
   return {
-    inserted: count(row, 'inserted'),
-    erased: count(row, 'erased'),
-    beyondOthers: count(row, 'beyond'),
-    fetched: count(row, 'fetched'),
-    mutated: count(row, 'mutated') > 0,
-    independent: count(row, 'most_writers') > 1,
-    firstInsert: count(row, 'first_insert') * 1000,
-    lastInsert: count(row, 'last_insert') * 1000,
+    inserted: figureIn(row, 'inserted'),
+    erased: figureIn(row, 'erased'),
+    beyondOthers: figureIn(row, 'beyond'),
+    fetched: figureIn(row, 'fetched'),
+    mutated: figureIn(row, 'mutated') > 0,
+    independent: figureIn(row, 'most_writers') > 1,
+    firstInsert: figureIn(row, 'first_insert') * 1000,
+    lastInsert: figureIn(row, 'last_insert') * 1000,
   };
+}
+
+// A lightweight DELETE leaves the same part_log as an UPDATE, and a later merge erases its rows as if they were repeats.
+
+const WORDS = `replaceRegexpAll(query, '${COMMENTS_AND_STRINGS}|${QUOTED_NAMES}', ' ')`;
+const DELETES = String.raw`query_kind = 'Delete' OR match(${WORDS}, '(?i)\\bDELETE\\s+(WHERE|IN)\\b|\\b_row_exists\\b')`;
+
+/** Whether rows were deleted from the table since the lineage's first insert; undefined when query_log does not tell. */
+export async function tookDeletes(logs: Logs, table: StoredTable, lineage: Lineage): Promise<boolean | undefined> {
+  if (!logs.has('query_log')) return undefined;
+  const changes = `SELECT ${DELETES} AS is_delete, type = 'QueryFinish' AS is_done FROM ${logs.table('query_log')}
+WHERE ${loggedBetween(lineage.firstInsert)} AND query_kind IN ('Alter', 'Delete', 'Update') AND ${touches([table])}`;
+  const [found] =
+    (await logs.readIfGranted(
+      `SELECT ${figures({
+        changes: 'count()',
+        begun: 'countIf(is_delete)',
+        done: 'countIf(is_delete AND is_done)',
+      })} FROM ${logs.everywhere(changes)}`,
+    )) ?? [];
+  if (figureIn(found, 'done') > 0) return true;
+  // Only the replica that took a statement logs it, and a mutation goes on after its statement has timed out.
+  const seesEveryReplica = lineage.fetched === 0 && (logs.cluster !== undefined || !isReplicated(table));
+  return seesEveryReplica && figureIn(found, 'changes') > 0 && figureIn(found, 'begun') === 0 ? false : undefined;
 }

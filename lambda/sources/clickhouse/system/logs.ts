@@ -100,4 +100,4 @@ export const figures = (named: Record<string, string>): string =>
     .map(([name, sql]) => `toString(${sql}) AS ${name}`)
     .join(',\n  ');
 
-export const count = (row: Row | undefined, figure: string): number => Number(row?.[figure] ?? 0);
+export const figureIn = (row: Row | undefined, figure: string): number => Number(row?.[figure] ?? 0);

@@ -1,6 +1,6 @@
 // Each server logs only the inserts that it took, so a count is whole only if every server that takes them was read.
 import type { Reason } from '../../../model/reasons.ts';
-import { count, figures, type Logs } from './logs.ts';
+import { figureIn, figures, type Logs } from './logs.ts';
 import { clusterName, clustersInFront } from './replicas.ts';
 import { isNamed, isReplicated, type StoredTable } from './storage.ts';
 
@@ -50,7 +50,7 @@ async function reachOfReplicas(logs: Logs, tables: StoredTable[]): Promise<Reach
       is_known: "peer_name != ''",
     })} FROM system.replicas LEFT ARRAY JOIN mapKeys(replica_is_active) AS peer_name WHERE ${isNamed(tables)}`,
   );
-  const areKnown = rows?.length && rows.every((row) => count(row, 'is_known'));
+  const areKnown = rows?.length && rows.every((row) => figureIn(row, 'is_known'));
   return {
     read: rows?.map(({ own }) => own ?? '') ?? [],
     needed: [{ title: 'its replicas', servers: areKnown ? rows.map(({ peer }) => peer ?? '') : undefined }],

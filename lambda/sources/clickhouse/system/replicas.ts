@@ -1,6 +1,6 @@
 // Which replicas' logs speak for a shard.
 import { stringLiteral } from '../dialect.ts';
-import { count, figures, type Logs } from './logs.ts';
+import { figureIn, figures, type Logs } from './logs.ts';
 import { distributedTarget, fullName, isReplicated, type StoredTable, touches } from './storage.ts';
 
 /** In the order in which `Logs.everywhere` numbers them. */
@@ -26,7 +26,10 @@ const selectReplicas = (cluster: string): string =>
 /** Undefined without a grant on system.clusters. */
 export async function readReplicas(logs: Logs, cluster: string): Promise<Replica[] | undefined> {
   const rows = await logs.readIfGranted(selectReplicas(cluster));
-  return rows?.map((row) => ({ shard: count(row, 'shard_num'), getsCopy: String(row.internal_replication) === '0' }));
+  return rows?.map((row) => ({
+    shard: figureIn(row, 'shard_num'),
+    getsCopy: String(row.internal_replication) === '0',
+  }));
 }
 
 /** The clusters of the Distributed tables that stand in front of these tables. */

@@ -3,7 +3,7 @@
 import type { Sends } from '../../../model/evidence.ts';
 import type { Row } from '../../sql/session.ts';
 import { entriesOfQueries, entriesOfStreams, type InsertScope, selectUnevenInsert } from './entries.ts';
-import { count, figures, type Logs, textList } from './logs.ts';
+import { figureIn, figures, type Logs, textList } from './logs.ts';
 import { fullName } from './storage.ts';
 
 // How an insert's entries add up: each name, its aggregate over the entries, and its aggregate over the queries.
@@ -45,10 +45,7 @@ FROM (${byQuery}) GROUP BY insert_id`;
   [empty(direct), hasAll(listed, direct), hasAny(direct, named),
     expects_views AND empty(fed), in_time, feeds_front AND length(arrayDistinct(fed)) > 1, kept = 0, kept = in_parts, counted = 0, counted = kept] AS traits
 FROM (${byInsert}) WHERE NOT is_left_out`;
-  const sums = ['in_parts', 'kept', 'counted', 'written', 'taken', 'from_views'].map((name) => [
-    `all_${name}`,
-    `sum(${name})`,
-  ]);
+  const summed = ['in_parts', 'kept', 'counted', 'written', 'taken', 'from_views'];
   return `SELECT ${figures({
     stream: 'is_stream',
     has_failed: 'failed',
@@ -59,13 +56,13 @@ FROM (${byInsert}) WHERE NOT is_left_out`;
     lacks_views: 'traits[4]',
     is_in_time: 'traits[5]',
     may_nest: 'traits[6]',
-    ...Object.fromEntries(sums),
+    ...Object.fromEntries(summed.map((name) => [`all_${name}`, `sum(${name})`])),
   })}\nFROM ${logs.everywhere(likeness)} WHERE ${scope.shard ?? 1} > 0 GROUP BY is_stream, failed, is_select, traits`;
 }
 
 /** Undefined when the logs do not tell. */
 function rowsSent(alike: Row): number | undefined {
-  const of = (figure: string): number => count(alike, figure);
+  const of = (figure: string): number => figureIn(alike, figure);
   const inParts = of('all_in_parts');
   // An insert, or a view into these tables, that failed counts rows that it never wrote.
   if (of('has_failed')) return inParts;
@@ -81,20 +78,17 @@ function rowsSent(alike: Row): number | undefined {
 function sumSends(inserts: Row[]): Sends {
   const sends = { collapsed: 0, straddling: 0, unseen: 0 };
   for (const alike of inserts) {
-    const [inParts, kept, counted] = [
-      count(alike, 'all_in_parts'),
-      count(alike, 'all_kept'),
-      count(alike, 'all_counted'),
-    ];
+    const inParts = figureIn(alike, 'all_in_parts');
+    const kept = figureIn(alike, 'all_kept');
+    const counted = figureIn(alike, 'all_counted');
     const sent = rowsSent(alike);
     if (sent === undefined) sends.unseen += counted;
-    else if (inParts === 0) sends.collapsed += count(alike, 'is_in_time') ? sent : 0;
+    else if (inParts === 0) sends.collapsed += figureIn(alike, 'is_in_time') ? sent : 0;
     // What collapsed in a retry that was dropped went with it.
-    else if (counted > 0)
-      sends[counted === kept ? 'collapsed' : 'straddling'] += Math.max(
-        Math.round(((sent - inParts) * kept) / inParts),
-        0,
-      );
+    else if (counted > 0) {
+      const collapsed = Math.max(Math.round(((sent - inParts) * kept) / inParts), 0);
+      sends[counted === kept ? 'collapsed' : 'straddling'] += collapsed;
+    }
   }
   return sends;
 }

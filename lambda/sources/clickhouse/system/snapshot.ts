@@ -1,12 +1,11 @@
 // The parts that hold a window's rows at one instant. Merges go on, so the logs are read against these parts alone.
 import type { TableStage } from '../../../model/pipeline.ts';
 import { chooseWindows, type Window } from '../../../model/window.ts';
-import { windowCondition } from '../../sql/bounds.ts';
-import { describeStage } from '../../sql/columns.ts';
+import { describeStage, windowCondition } from '../../sql/columns.ts';
 import { columnOrExpression, enclose, quoteTable } from '../../sql/names.ts';
 import type { SqlSession } from '../../sql/session.ts';
 import { dialect } from '../dialect.ts';
-import { count, figures, type Logs, textList } from './logs.ts';
+import { figureIn, figures, type Logs, textList } from './logs.ts';
 import { SERVER } from './replicas.ts';
 import type { StoredTable } from './storage.ts';
 
@@ -58,7 +57,7 @@ export async function countPartitions(
   const [row] = await logs.read(
     `SELECT ${figures({ others: `${await rows()} - ${await rows(window)}`, since: await rows(since) })}`,
   );
-  return { others: count(row, 'others'), since: count(row, 'since') };
+  return { others: figureIn(row, 'others'), since: figureIn(row, 'since') };
 }
 
 export async function takeSnapshot(
@@ -80,7 +79,7 @@ export async function takeSnapshot(
   const parts = found.map((row) => {
     const [partition = '', ...numbers] = row.tieout_part?.split('_') ?? [];
     const [firstBlock = 0, lastBlock = 0, level = 0] = numbers.map(Number);
-    return { shard: count(row, 'tieout_shard'), partition, firstBlock, lastBlock, level };
+    return { shard: figureIn(row, 'tieout_shard'), partition, firstBlock, lastBlock, level };
   });
   const partitions = [...new Set(parts.map(({ partition }) => partition))].sort();
   const outside = `NOT (${inWindow}) OR ${columnOrExpression(stage.time, dialect)} IS NULL`;
@@ -88,7 +87,7 @@ export async function takeSnapshot(
     parts.length > 0
       ? await logs.read(`SELECT 1 FROM ${from} WHERE _partition_id IN ${textList(partitions)} AND (${outside}) LIMIT 1`)
       : [];
-  const total = (figure: string): number => found.reduce((sum, row) => sum + count(row, figure), 0);
+  const total = (figure: string): number => found.reduce((sum, row) => sum + figureIn(row, figure), 0);
   return {
     parts,
     partitions,

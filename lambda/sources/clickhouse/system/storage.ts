@@ -1,6 +1,7 @@
 // Finds the MergeTree tables behind a name, since only they have parts.
-import type { Row, SqlSession } from '../../sql/session.ts';
-import { splitTableName, stringLiteral } from '../dialect.ts';
+
+import type { Queryable, Row } from '../../sql/session.ts';
+import { ofTable, splitTableName, stringLiteral } from '../dialect.ts';
 import { splitList } from './keys.ts';
 import { type Logs, textList } from './logs.ts';
 
@@ -39,12 +40,12 @@ const named = (database: string, name: string): string =>
 
 function matching(pattern: string): string {
   const { database, table } = splitTableName(pattern);
-  if (!table.includes('%')) return `database = ${database} AND name = ${stringLiteral(table)}`;
+  if (!table.includes('%')) return ofTable(pattern);
   // Only % is a wildcard; to LIKE, the _ in a name would be one too.
   return `database = ${database} AND name LIKE ${stringLiteral(table.replace(/[_\\]/g, '\\$&'))}`;
 }
 
-function findTables(session: Pick<SqlSession, 'query'>, condition: string, cluster?: string): Promise<Row[]> {
+function findTables(session: Queryable, condition: string, cluster?: string): Promise<Row[]> {
   const columns =
     'database, name, toString(uuid) AS id, engine, engine_full, sorting_key, partition_key, create_table_query';
   if (!cluster) return session.query(`SELECT ${columns} FROM system.tables WHERE ${condition}`);
@@ -53,13 +54,9 @@ function findTables(session: Pick<SqlSession, 'query'>, condition: string, clust
   return session.query(`SELECT * FROM ${everywhere} WHERE ${condition} LIMIT 1 BY name`);
 }
 
-async function behind(session: Pick<SqlSession, 'query'>, row: Row, followsViews: boolean): Promise<StoredTable[]> {
-  const [database, name, engine, definition] = [
-    row.database ?? '',
-    row.name ?? '',
-    row.engine ?? '',
-    row.engine_full ?? '',
-  ];
+async function behind(session: Queryable, row: Row, followsViews: boolean): Promise<StoredTable[]> {
+  const [database, name] = [row.database ?? '', row.name ?? ''];
+  const [engine, definition] = [row.engine ?? '', row.engine_full ?? ''];
   if (engine.endsWith('MergeTree')) {
     const [sortingKey, partitionKey] = [splitList(row.sorting_key ?? ''), splitList(row.partition_key ?? '')];
     return [{ database, name, engine, definition, uuid: row.id ?? NO_UUID, sortingKey, partitionKey }];
@@ -82,7 +79,7 @@ export class NoPartsError extends Error {}
 
 /** A wrong name would read as a day on which every row was lost, so it is an error. */
 export async function findStorage(
-  session: Pick<SqlSession, 'query'>,
+  session: Queryable,
   patterns: string[],
   cluster?: string,
 ): Promise<[StoredTable, ...StoredTable[]]> {

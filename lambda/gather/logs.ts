@@ -1,0 +1,83 @@
+// What ClickHouse's own logs say of the window: its inserts, its merges, and the early warnings.
+
+import type { ClickHouseSource, Source } from '../config/sources.ts';
+import type { Evidence, MergeEvidence, PartLogEvidence, Pressure, TableEvidence } from '../model/evidence.ts';
+import type { Pipeline } from '../model/pipeline.ts';
+import { SIGNAL_IDS, type SignalId } from '../model/report.ts';
+import type { PressureRequest } from '../sources/clickhouse/investigation/pressure.ts';
+import { withSession } from '../sources/connect.ts';
+import type { SqlSession } from '../sources/sql/session.ts';
+import { attemptInSession, type Reading, readStage } from './reading.ts';
+
+/** The rows inserted in `reading.window`, which may span several days. */
+export async function gatherInserts(reading: Reading): Promise<PartLogEvidence | undefined> {
+  const { pipeline, window, deadline } = reading;
+  if (!pipeline.partLog) return undefined;
+  const { readPartLog, sumPartLogs } = await import('../sources/clickhouse/part-log.ts');
+  const isListed = new Set(pipeline.partLog.map(({ source }) => source)).size > 1;
+  const logs = await Promise.all(
+    pipeline.partLog.map(({ source: name, tables: patterns }) =>
+      readStage(reading, 'partLog', name, (source) =>
+        withSession(source, window, deadline, (session) =>
+          readPartLog(session, { patterns, cluster: (source as ClickHouseSource).cluster, window, isListed }),
+        ),
+      ),
+    ),
+  );
+  // The sum of some servers would read as a loss.
+  return logs.every((log) => log !== undefined) ? sumPartLogs(logs.flat()) : undefined;
+}
+
+/** Undefined for raw rows that no engine merges. */
+export async function gatherMerges(
+  reading: Reading,
+  raw: TableEvidence | undefined,
+): Promise<MergeEvidence | undefined> {
+  const { pipeline, window } = reading;
+  const stage = pipeline.raw;
+  if (!stage || !raw) return undefined;
+  // With a version, whatever is erased behind a query would decide nothing.
+  if (!raw.collapsesRows && (raw.engine?.endsWith('MergeTree') || stage.version)) return undefined;
+  const { readMerges } = await import('../sources/clickhouse/merges.ts');
+  const { readsCollapsedRows } = await import('../sources/clickhouse/summing.ts');
+  const read = async (session: SqlSession, source: Source): Promise<MergeEvidence | undefined> => {
+    if (raw.collapsesRows) return readMerges(session, stage, (source as ClickHouseSource).cluster, window);
+    const isHidden = await readsCollapsedRows(session, stage);
+    return isHidden ? { unknown: { code: 'behind-query' }, statements: [] } : undefined;
+  };
+  const { evidence, failure } = await attemptInSession(reading, stage.source, read);
+  return failure === undefined ? evidence : { unknown: { code: 'logs-unread', failure }, statements: [] };
+}
+
+// A run parses its own sources, so what its pipelines share ends with it.
+const metricsOf = new WeakMap<Source, PressureRequest['known']>();
+
+/** The tables that the sink writes, by source. */
+function sinkTables({ partLog, raw }: Pipeline): Map<string, string[]> {
+  const tables = new Map<string, string[]>();
+  for (const stage of partLog ?? (raw ? [{ source: raw.source, tables: raw.table ? [raw.table] : [] }] : []))
+    tables.set(stage.source, [...(tables.get(stage.source) ?? []), ...stage.tables]);
+  return tables;
+}
+
+async function readServer(reading: Reading, name: string, patterns: string[]): Promise<Record<SignalId, Pressure>> {
+  const { window, errors } = reading;
+  const configured = reading.sources[name] as ClickHouseSource;
+  const known = metricsOf.get(configured) ?? new Map();
+  metricsOf.set(configured, known);
+  const { readPressure } = await import('../sources/clickhouse/investigation/pressure.ts');
+  const request = { patterns, cluster: configured.cluster, window, known };
+  const { evidence, failure } = errors.some(({ source, unreachable }) => source === name && unreachable)
+    ? { evidence: undefined, failure: `${name} could not be reached` }
+    : await attemptInSession(reading, name, (session) => readPressure(session, request));
+  const unread: Pressure = { missing: failure?.replace(/\.$/, '') ?? '', statements: [] };
+  return evidence ?? (Object.fromEntries(SIGNAL_IDS.map((id) => [id, unread])) as Record<SignalId, Pressure>);
+}
+
+/** Undefined for a pipeline that has no stage in ClickHouse. */
+export async function gatherPressure(reading: Reading): Promise<Evidence['pressure']> {
+  const servers = await Promise.all(
+    [...sinkTables(reading.pipeline)].map(([name, patterns]) => readServer(reading, name, patterns)),
+  );
+  return servers.length > 0 ? servers : undefined;
+}
