@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { readConfigFile } from '../lambda/config/file.ts';
 import { refusal, toProblems } from '../lambda/config/problems.ts';
 import { wholeNumber } from '../lambda/config/quantities.ts';
-import { listOf, matching, oneOf, section, text, yesOrNo } from '../lambda/config/values.ts';
+import { listOf, matching, oneOf, section, writtenText, yesOrNo } from '../lambda/config/values.ts';
 import { readYaml } from '../lambda/config/yaml.ts';
 import { ConfigError } from '../lambda/model/errors.ts';
 
@@ -34,20 +34,20 @@ const optionsSchema = section({
   stackName: matching(/^[A-Za-z][A-Za-z0-9-]{0,127}$/, 'letters, digits and "-"'),
   network,
   bucket: matching(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/, "a bucket's name, without s3://"),
-  prefix: text('a folder'),
+  prefix: writtenText('a folder'),
   retentionDays: figure,
   readers: listOf(matching(/^arn:[\w-]+:iam::\d{12}:role\/.+$/, "a role's ARN")),
   topic: matching(/^arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+$/, "a standard topic's ARN"),
-  emails: listOf(text('an email address')),
-  phones: listOf(text('a phone number')),
+  emails: listOf(writtenText('an email address')),
+  phones: listOf(writtenText('a phone number')),
   key: keyArn,
   secretsKey: keyArn,
-  variablesSecret: text("a secret's name or ARN"),
-  mskClusters: z.record(z.string(), text("a cluster's ARN"), "a mapping from sources to their clusters' ARNs"),
+  variablesSecret: writtenText("a secret's name or ARN"),
+  mskClusters: z.record(z.string(), writtenText("a cluster's ARN"), "a mapping from sources to their clusters' ARNs"),
   verdictAlarm: yesOrNo,
   graceHours: figure,
   dashboard: yesOrNo,
-  logRetentionDays: text(LOG_DAYS.join(', '), (days) => LOG_DAYS.includes(Number(days))).transform(Number),
+  logRetentionDays: writtenText(LOG_DAYS.join(', '), (days) => LOG_DAYS.includes(Number(days))).transform(Number),
   memoryMiB: figure,
   ephemeralStorageMiB: figure,
   distributedMap: section({ maxConcurrency: figure.optional() }),

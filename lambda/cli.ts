@@ -3,7 +3,8 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addInitCommand } from './commands/init.ts';
-import { addRunCommands } from './commands/run.ts';
+import { addRunCommand } from './commands/run.ts';
+import { addTestPageCommand } from './commands/test-page.ts';
 import { ConfigError, describeError } from './model/errors.ts';
 
 /** Commander quotes the argument that it refuses, which may hold a password. */
@@ -12,19 +13,16 @@ function withoutSecrets(message: string): string {
 }
 
 async function main(): Promise<number> {
-  let status = 0;
   const program = new Command('tieout').description(manifest.description).version(manifest.version).exitOverride();
   program.configureOutput({ outputError: (message, write) => write(withoutSecrets(message)) });
-  const exitWith = (code: number): void => {
-    status = code;
-  };
   addInitCommand(program);
-  addDoctorCommand(program, exitWith);
-  addRunCommands(program, exitWith);
+  addDoctorCommand(program);
+  addRunCommand(program);
+  addTestPageCommand(program);
 
   try {
     await program.parseAsync();
-    return status;
+    return Number(process.exitCode ?? 0);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     console.error(error instanceof ConfigError ? error.message : `tieout: ${describeError(error)}`);

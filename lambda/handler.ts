@@ -71,13 +71,8 @@ async function respond(input: unknown, options: JobOptions, telemetry: Telemetry
     const results = delivered(outcomes);
     const verdict = worstVerdict(results.map((result) => result.verdict));
     const inconclusive = outcomes.filter((outcome) => outcome.inconclusive).length;
-    return {
-      plan: event.plan,
-      verdict,
-      reports: results.length,
-      inconclusive,
-      paged: results.filter(({ paged }) => paged).length,
-    };
+    const paged = results.filter((result) => result.paged).length;
+    return { plan: event.plan, verdict, reports: results.length, inconclusive, paged };
   }
   const chosen = { ...options, pipeline: event.pipeline };
   if (event.step === 'item') {

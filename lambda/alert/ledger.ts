@@ -1,6 +1,7 @@
 // What runs remember: one file, so that a run's requests do not grow with history and one write covers every pipeline.
+
 import * as z from 'zod';
-import { CHECK_NAMES } from '../model/report.ts';
+import { CHECK_NAMES, VERDICTS } from '../model/report.ts';
 
 const VERSION = 1;
 /** For so many nights, a day that stands at fail or error is read again. */
@@ -19,7 +20,7 @@ const told = z.object({
 const day = z.object({
   pipeline: z.string(),
   date: z.iso.date(),
-  verdict: z.enum(['pass', 'warn', 'error', 'fail']),
+  verdict: z.enum(VERDICTS),
   checkedAt: z.string(),
   /** The checks that have failed, and have not been cleared since. */
   failed: z.array(z.enum(CHECK_NAMES)),
@@ -40,7 +41,7 @@ const ledgerSchema = z.object({
 });
 
 export type Ledger = z.infer<typeof ledgerSchema>;
-export type Day = z.infer<typeof day>;
+export type LedgerDay = z.infer<typeof day>;
 
 export const emptyLedger = (): Ledger => ({ version: VERSION, pipelines: [], days: [] });
 
@@ -62,6 +63,6 @@ export function parseLedger(text: string): Ledger {
 export function dayIn(
   { days }: Ledger,
   { pipeline, date }: { pipeline: string; date: string | null },
-): Day | undefined {
+): LedgerDay | undefined {
   return days.find((entry) => entry.date === date && entry.pipeline === pipeline);
 }

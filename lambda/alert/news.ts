@@ -1,14 +1,14 @@
 // How a day stands, against what on-call has been told.
 import { blockersOf, failedChecks, isWholeDay, type Outcome, undecidedChecks } from '../model/outcome.ts';
 import type { Notice } from '../model/page.ts';
-import { needsPage, severity } from '../model/report.ts';
-import { type Day, dayIn, type Ledger } from './ledger.ts';
+import { needsPage, verdictRank } from '../model/report.ts';
+import { dayIn, type Ledger, type LedgerDay } from './ledger.ts';
 import { TERMINAL } from './pager.ts';
 
-export function hasNews({ verdict, outage, told }: Day, pager: string): boolean {
+export function hasNews({ verdict, outage, told }: LedgerDay, pager: string): boolean {
   const last = told.find((entry) => entry.pager === pager);
   if (!needsPage(verdict)) return last !== undefined;
-  if (!last?.verdict || severity(verdict) > severity(last.verdict)) return true;
+  if (!last?.verdict || verdictRank(verdict) > verdictRank(last.verdict)) return true;
   // The source is back, and the day turns out to have a fault of its own.
   return last.outage === true && !outage;
 }
@@ -18,7 +18,7 @@ function dropClosedDays(ledger: Ledger): void {
 }
 
 /** Good news is taken only from a stored report that is the newest, and that clears every check that failed. */
-function mayImprove(day: Day, { report, location }: Outcome): boolean {
+function mayImprove(day: LedgerDay, { report, location }: Outcome): boolean {
   if (Date.parse(report.generatedAt) < Date.parse(day.checkedAt)) return false;
   if (needsPage(report.verdict)) return true;
   return location !== undefined && !undecidedChecks(report).some((name) => day.failed.includes(name));
@@ -33,12 +33,14 @@ function recordOne(ledger: Ledger, outcome: Outcome, paging: boolean): void {
   if (agenda && location !== undefined) agenda.due = agenda.due.filter((other) => other !== date);
 
   const before = dayIn(ledger, report);
-  if (before ? severity(verdict) < severity(before.verdict) && !mayImprove(before, outcome) : !needsPage(verdict)) {
+  if (
+    before ? verdictRank(verdict) < verdictRank(before.verdict) && !mayImprove(before, outcome) : !needsPage(verdict)
+  ) {
     return;
   }
   const uncleared = undecidedChecks(report).filter((name) => before?.failed.includes(name));
   const told = before?.told ?? [];
-  const day: Day = {
+  const day: LedgerDay = {
     pipeline,
     date,
     verdict,
@@ -71,7 +73,7 @@ export function newsAmong(ledger: Ledger, outcomes: Outcome[], pager: string): O
   });
 }
 
-function* daysOf(ledger: Ledger, { outcomes }: Notice): Iterable<[Day, Outcome]> {
+function* daysOf(ledger: Ledger, { outcomes }: Notice): Iterable<[LedgerDay, Outcome]> {
   for (const outcome of outcomes) {
     const day = isWholeDay(outcome.report) && dayIn(ledger, outcome.report);
     if (day) yield [day, outcome];
@@ -89,7 +91,7 @@ export function markSent(ledger: Ledger, notice: Notice, pager: string): void {
   for (const [day, { report }] of daysOf(ledger, notice)) {
     const { verdict } = report;
     day.told = day.told.filter((told) => told.pager !== pager);
-    if (verdict !== 'fail' && verdict !== 'error') continue;
+    if (!needsPage(verdict)) continue;
     day.told.push({ pager, incidentKey: notice.incidentKey, verdict, outage: blockersOf(report) !== undefined });
     if (pager !== TERMINAL) day.owed = false;
   }

@@ -1,14 +1,15 @@
 // Folds a run's news into as few notices as will do.
-import { ageOf, daysBetween, spanOf } from '../model/days.ts';
+import { groupBy } from '../model/lists.ts';
 import { blockersOf, isWholeDay, type Outcome } from '../model/outcome.ts';
 import type { Notice, OpenDay } from '../model/page.ts';
-import { needsPage, type Report, severity } from '../model/report.ts';
+import { needsPage, type Report, verdictRank } from '../model/report.ts';
+import { ageOf, daysBetween, spanOf } from '../model/window.ts';
 import { dayIn, type Ledger, RECHECK_DAYS } from './ledger.ts';
 import { markSent } from './news.ts';
 
-type Draft = Omit<Notice, 'resolves' | 'stillOpen'>;
+type NoticeDraft = Omit<Notice, 'resolves' | 'stillOpen'>;
 
-export interface Occasion {
+interface Occasion {
   pager: string;
   lastNight: string;
   /** A backfill sends at most one notice. */
@@ -19,22 +20,14 @@ const periodKeyOf = ({ date, window }: Report): string => date ?? `${window.from
 const periodKeysOf = (outcomes: Outcome[]): string[] => outcomes.map(({ report }) => periodKeyOf(report));
 const isBad = ({ report }: Outcome): boolean => needsPage(report.verdict);
 
-function groupBy<Key>(outcomes: Outcome[], keyOf: (outcome: Outcome) => Key): [Key, Outcome[]][] {
-  const groups = new Map<Key, Outcome[]>();
-  for (const outcome of outcomes) groups.set(keyOf(outcome), [...(groups.get(keyOf(outcome)) ?? []), outcome]);
-  return [...groups];
-}
-
 /** A report that several sources held up goes with the one that held up the most. */
-function outages(blocked: Outcome[]): Draft[] {
-  const counts = new Map<string, number>();
-  for (const source of blocked.flatMap(({ report }) => blockersOf(report) ?? [])) {
-    counts.set(source, (counts.get(source) ?? 0) + 1);
-  }
-  const worstFirst = [...counts].sort(([a, m], [b, n]) => n - m || a.localeCompare(b)).map(([source]) => source);
+function outages(blocked: Outcome[]): NoticeDraft[] {
+  const blockers = blocked.flatMap(({ report }) => blockersOf(report) ?? []);
+  const heldUp = (source: string): number => blockers.filter((other) => other === source).length;
+  const worstFirst = [...new Set(blockers)].sort((a, b) => heldUp(b) - heldUp(a) || a.localeCompare(b));
   const sourceOf = ({ report }: Outcome): string | undefined =>
     worstFirst.find((source) => blockersOf(report)?.includes(source));
-  return groupBy(blocked, sourceOf).map(([source, outcomes]) => ({
+  return [...groupBy(blocked, sourceOf)].map(([source, outcomes]) => ({
     kind: 'outage',
     incidentKey: `tieout/${source === undefined ? 'run' : `source/${source}`}/${periodKeysOf(outcomes).sort().at(-1)}`,
     ...(source !== undefined && { source }),
@@ -42,20 +35,19 @@ function outages(blocked: Outcome[]): Draft[] {
   }));
 }
 
-function together(outcomes: Outcome[]): Draft[] {
+function together(outcomes: Outcome[]): NoticeDraft[] {
   const [first] = outcomes;
   if (!first) return [];
   if (outcomes.length === 1) {
-    return [
-      { kind: 'page', incidentKey: `tieout/pipeline/${first.report.pipeline}/${periodKeyOf(first.report)}`, outcomes },
-    ];
+    const incidentKey = `tieout/pipeline/${first.report.pipeline}/${periodKeyOf(first.report)}`;
+    return [{ kind: 'page', incidentKey, outcomes }];
   }
   const pipelines = [...new Set(outcomes.map(({ report }) => report.pipeline))];
   const scope = pipelines.length === 1 ? `${pipelines[0]}/` : '';
   return [{ kind: 'summary', incidentKey: `tieout/summary/${scope}${spanOf(periodKeysOf(outcomes))}`, outcomes }];
 }
 
-function draftsOf(ledger: Ledger, news: Outcome[], { pager, backfill }: Occasion): Draft[] {
+function draftsOf(ledger: Ledger, news: Outcome[], { pager, backfill }: Occasion): NoticeDraft[] {
   const blocked = news.filter(({ report }) => blockersOf(report));
   const own = news.filter((outcome) => isBad(outcome) && !blocked.includes(outcome));
   const isTonights = ({ reason }: Outcome): boolean => reason === 'lastNight' || reason === 'requested';
@@ -66,8 +58,9 @@ function draftsOf(ledger: Ledger, news: Outcome[], { pager, backfill }: Occasion
     ...own.filter(isTonights).flatMap((outcome) => together([outcome])),
     ...outages(blocked),
     ...together(own.filter((outcome) => !isTonights(outcome))),
-    ...groupBy(recovered, toldUnder).map(
-      ([incidentKey, outcomes]): Draft => ({ kind: 'recovery', incidentKey, outcomes }),
+    ...Array.from(
+      groupBy(recovered, toldUnder),
+      ([incidentKey, outcomes]): NoticeDraft => ({ kind: 'recovery', incidentKey, outcomes }),
     ),
   ];
   if (!backfill || drafts.length <= 1) return drafts;
@@ -78,21 +71,21 @@ function openKeys({ days }: Ledger, pager: string): Set<string> {
   return new Set(days.flatMap(({ told }) => told.flatMap((entry) => (entry.pager === pager ? entry.incidentKey : []))));
 }
 
-function stillOpen(ledger: Ledger, { outcomes }: Draft, news: Outcome[], { lastNight }: Occasion): OpenDay[] {
+function stillOpen(ledger: Ledger, { outcomes }: NoticeDraft, news: Outcome[], { lastNight }: Occasion): OpenDay[] {
   const pipelines = new Set(outcomes.map(({ report }) => report.pipeline));
   const inTheNews = new Set(news.map(({ report }) => isWholeDay(report) && dayIn(ledger, report)));
   return ledger.days
     .filter((day) => pipelines.has(day.pipeline) && !inTheNews.has(day))
     .flatMap(({ pipeline, date, verdict }): OpenDay[] => {
       const before = daysBetween(date, lastNight);
-      const open = (verdict === 'fail' || verdict === 'error') && before >= 0 && before <= RECHECK_DAYS;
+      const open = needsPage(verdict) && before >= 0 && before <= RECHECK_DAYS;
       return open ? [{ pipeline, date, verdict, ageDays: ageOf(date, lastNight) }] : [];
     })
     .sort((a, b) => b.ageDays - a.ageDays);
 }
 
 export function noticesFor(ledger: Ledger, news: Outcome[], occasion: Occasion): Notice[] {
-  const worstFirst = news.toSorted((a, b) => severity(b.report.verdict) - severity(a.report.verdict));
+  const worstFirst = news.toSorted((a, b) => verdictRank(b.report.verdict) - verdictRank(a.report.verdict));
   const afterwards = structuredClone(ledger);
   return draftsOf(ledger, worstFirst, occasion).map((draft) => {
     const notice = { ...draft, resolves: [], stillOpen: stillOpen(ledger, draft, news, occasion) };

@@ -8,7 +8,7 @@ interface DoctorFlags {
   timeout: number;
 }
 
-export function addDoctorCommand(program: Command, exitWith: (status: number) => void): void {
+export function addDoctorCommand(program: Command): void {
   program
     .command('doctor')
     .description('try every source, table, right, the store and the topic, without reading data or paging')
@@ -21,11 +21,8 @@ export function addDoctorCommand(program: Command, exitWith: (status: number) =>
       '\nExit status: 0 ready, perhaps with warnings, 2 bad arguments or configuration, 3 not ready',
     )
     .action(async ({ config, pipeline, json, timeout }: DoctorFlags) => {
-      const [{ examine }, { printFindings }] = await Promise.all([
-        import('./doctor/examine.ts'),
-        import('./doctor/print.ts'),
-      ]);
+      const { examine, printFindings } = await import('./doctor/examine.ts');
       const findings = examine({ configFile: config, pipeline, variables: process.env, patienceMs: timeout * 1000 });
-      exitWith((await printFindings(findings, json === true)) ? 0 : 3);
+      process.exitCode = (await printFindings(findings, json === true)) ? 0 : 3;
     });
 }

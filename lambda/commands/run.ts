@@ -1,10 +1,9 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { WindowChoice } from '../model/window.ts';
 import { splitTime } from '../run/deadlines.ts';
 import { exitStatus, run } from '../run/run.ts';
 import { secondsUpTo } from './seconds.ts';
 import { terminalProgress } from './terminal.ts';
-import { type TestPageFlags, testPage } from './test-page.ts';
 
 interface RunFlags extends WindowChoice {
   config: string;
@@ -14,7 +13,7 @@ interface RunFlags extends WindowChoice {
   timeout?: number;
 }
 
-export function addRunCommands(program: Command, exitWith: (status: number) => void): void {
+export function addRunCommand(program: Command): void {
   program
     .command('run')
     .description('reconcile a window (default: yesterday), store the reports, and page on fail or error')
@@ -39,18 +38,6 @@ export function addRunCommands(program: Command, exitWith: (status: number) => v
         ...(timeout && splitTime(Math.max(0, timeout - process.uptime()) * 1000)),
         progress: terminalProgress({ json: json === true, page: flags.page }),
       });
-      exitWith(exitStatus(outcomes));
+      process.exitCode = exitStatus(outcomes);
     });
-
-  program
-    .command('test-page')
-    .description('send a page that is marked as a test')
-    .option('--config <file>', 'the configuration', 'tieout.yaml')
-    .option('--pipeline <name>', "reach only this pipeline's subscribers")
-    .addOption(
-      new Option('--severity <severity>', 'the attribute that filter policies see')
-        .choices(['fail', 'error', 'recovered'])
-        .default('fail'),
-    )
-    .action(async (flags: TestPageFlags) => exitWith(await testPage(flags)));
 }

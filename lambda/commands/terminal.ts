@@ -1,9 +1,9 @@
 import { styleText } from 'node:util';
-import { ageOf } from '../model/days.ts';
 import { counted } from '../model/figures.ts';
 import { decidesNothing, isOwnResult, type Outcome, type Task } from '../model/outcome.ts';
 import { needsPage, type Verdict } from '../model/report.ts';
-import { describeOpenDay } from '../render/page/text.ts';
+import { ageOf } from '../model/window.ts';
+import { describeOpenDay } from '../render/page-text.ts';
 import { renderSummary } from '../render/summary.ts';
 import type { Plan } from '../run/plan.ts';
 import type { Progress } from '../run/run.ts';
@@ -21,7 +21,7 @@ function describeRecheck({ report }: Outcome, { lastNight }: Plan): string {
   if (decidesNothing(report)) return `${pipeline} ${date} can no longer be checked.`;
   if (!needsPage(verdict)) return `${pipeline} ${date} has recovered (${verdict}).`;
   const ageDays = ageOf(date as string, lastNight);
-  return `${describeOpenDay({ pipeline, date: date as string, verdict: verdict as 'fail' | 'error', ageDays })}.`;
+  return `${describeOpenDay({ pipeline, date: date as string, verdict, ageDays })}.`;
 }
 
 /**

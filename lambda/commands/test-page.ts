@@ -1,3 +1,4 @@
+import { type Command, Option } from 'commander';
 import { openPager, TERMINAL } from '../alert/pager.ts';
 import { readConfigFile } from '../config/file.ts';
 import { parseConfig } from '../config/parse.ts';
@@ -7,7 +8,7 @@ import { isoInstant } from '../model/window.ts';
 import { renderTestPage } from '../render/page.ts';
 import { awsSecrets } from '../run/job.ts';
 
-export interface TestPageFlags {
+interface TestPageFlags {
   config: string;
   pipeline?: string;
   severity: Severity;
@@ -16,7 +17,7 @@ export interface TestPageFlags {
 const LIMIT_MS = 30_000;
 
 /** Reads no source, and changes nothing in the store. Returns the exit status. */
-export async function testPage({ config: file, pipeline, severity }: TestPageFlags): Promise<number> {
+async function testPage({ config: file, pipeline, severity }: TestPageFlags): Promise<number> {
   const config = parseConfig(readConfigFile(file), file, { pipeline });
   const pager = await openPager(process.env.TIEOUT_PAGER || config.pager);
   const pipelines = config.pipelines.map(({ name }) => name);
@@ -32,4 +33,20 @@ export async function testPage({ config: file, pipeline, severity }: TestPageFla
       : `The test page went to ${pager.name}. Check that each subscriber received it.`,
   );
   return 0;
+}
+
+export function addTestPageCommand(program: Command): void {
+  program
+    .command('test-page')
+    .description('send a page that is marked as a test')
+    .option('--config <file>', 'the configuration', 'tieout.yaml')
+    .option('--pipeline <name>', "reach only this pipeline's subscribers")
+    .addOption(
+      new Option('--severity <severity>', 'the attribute that filter policies see')
+        .choices(['fail', 'error', 'recovered'])
+        .default('fail'),
+    )
+    .action(async (flags: TestPageFlags) => {
+      process.exitCode = await testPage(flags);
+    });
 }

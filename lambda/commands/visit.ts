@@ -1,6 +1,6 @@
 import type { Source } from '../config/sources.ts';
 import { type Attempt, attempt, type GatherContext } from '../gather/reading.ts';
-import type { Probe } from '../model/probe.ts';
+import type { Trial } from '../model/trial.ts';
 import type { Window } from '../model/window.ts';
 import { catalogueOf } from '../sources/catalogue/outline.ts';
 import { withSession } from '../sources/connect.ts';
@@ -66,7 +66,7 @@ export class Visit {
   }
 
   /** A failure, with the GRANT that it calls for. */
-  failed(what: string, failure: string, table?: string): Probe {
+  failed(what: string, failure: string, table?: string): Trial {
     const fix = missingGrant(failure, this.grantee, table);
     return { status: 'fail', message: `${what}: ${failure}`, ...(fix && { fix }) };
   }

@@ -1,12 +1,62 @@
-import type { Bridge, BridgeLine, Difference, DifferenceKind } from '../model/report.ts';
+import type { Bridge, BridgeLine, Difference, DifferenceKind, Slice } from '../model/report.ts';
 import { absolute, toDecimal } from './amounts.ts';
 import type { Effect } from './classify.ts';
-import { Slices, Sum } from './slices.ts';
+
+const OTHER_VALUES = '(other)';
+const MOST_COUNTED = 50_000;
+const MOST_SHOWN = 50;
+
+class Sum {
+  rows = 0;
+  net = 0n;
+  gross = 0n;
+
+  add(units: bigint): void {
+    this.rows++;
+    this.net += units;
+    this.gross += absolute(units);
+  }
+
+  include({ rows, net, gross }: Sum): void {
+    this.rows += rows;
+    this.net += net;
+    this.gross += gross;
+  }
+}
+
+/** One currency's differences, by the hour or by one dimension. */
+class Slices {
+  private readonly sums = new Map<string | null, Sum>();
+  private readonly other = new Sum();
+
+  add(value: string | null, units: bigint): void {
+    let sum = this.sums.get(value);
+    if (!sum && this.sums.size < MOST_COUNTED) {
+      sum = new Sum();
+      this.sums.set(value, sum);
+    }
+    (sum ?? this.other).add(units);
+  }
+
+  /** The largest first. The smallest are added together, so that the slices still sum to the whole. */
+  list(currency: string | null, places: number): Slice[] {
+    const sorted = [...this.sums].sort(
+      ([a, one], [b, other]) => Number(other.gross - one.gross) || (String(a) < String(b) ? -1 : 1),
+    );
+    const rest = new Sum();
+    for (const sum of [this.other, ...sorted.slice(MOST_SHOWN).map(([, small]) => small)]) rest.include(sum);
+    const shown = sorted.slice(0, MOST_SHOWN);
+    if (rest.rows > 0) shown.push([OTHER_VALUES, rest]);
+    return shown.map(([value, { rows, net, gross }]) => {
+      return { value, currency, rows, net: toDecimal(net, places), gross: toDecimal(gross, places) };
+    });
+  }
+}
 
 const LARGEST = 20;
 
 /** Everything that is added up about one currency's differences. */
-export class Account {
+export class CurrencyAccount {
   readonly currency: string | null;
   readonly hours: Slices = new Slices();
   readonly dimensions: Slices[];

@@ -4,7 +4,7 @@
 // (10), and the power (8). The digits follow, nine to a word.
 
 import { DASH, DOT, NINE, ZERO } from '../model/ascii.ts';
-import { decimalPlaces } from '../model/decimal.ts';
+import { decimalPlaces } from '../model/figures.ts';
 
 const MOST_CHARACTERS = 100;
 const POWERS = Array.from({ length: 3 * MOST_CHARACTERS }, (_, power) => 10n ** BigInt(power));

@@ -1,15 +1,16 @@
 import { type KeyType, keyTypes } from '../model/cells.ts';
-import { decimalPlaces } from '../model/decimal.ts';
+import { decimalPlaces } from '../model/figures.ts';
 import {
   amountIn,
   type Bridge,
   type Comparison,
   currenciesOf,
   type Differences,
+  type KeyFinding,
   type TableTotals,
 } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
-import { Account } from './account.ts';
+import { CurrencyAccount } from './account.ts';
 import { toUnits } from './amounts.ts';
 import { changedWhileRead } from './findings.ts';
 import { holdingsCollector } from './holdings.ts';
@@ -34,7 +35,7 @@ export interface Subject extends Pick<Comparison, 'against' | 'keyNames' | 'stat
   hasAmount: boolean;
 }
 
-export interface Rows {
+interface ReadRows {
   /** The business's, and the warehouse's. */
   intakes: [Intake, Intake];
   /** The totals of the stage that the warehouse's rows are from. */
@@ -60,13 +61,13 @@ function gap({ business, hasAmount }: Subject, stage: TableTotals, currency: str
 }
 
 /** The totals' whole difference is unexplained. */
-export function unfinished(subject: Subject, reason: string): Compared {
+export function unfinishedComparison(subject: Subject, reason: string): Compared {
   const { against, keyNames, statements, business, aggregate } = subject;
   const places = placesOf([business, aggregate]);
   const lists = { largest: [], byHour: [], breakdowns: [], doubled: [], multiples: [], findings: [] };
   return {
     bridge: currenciesIn(subject).map((code) =>
-      new Account(code, places).bridge(gap(subject, aggregate, code, places)),
+      new CurrencyAccount(code, places).bridge(gap(subject, aggregate, code, places)),
     ),
     comparison: { against, unfinished: reason, keyNames, differingKeys: 0, listedKeys: 0, ...lists, statements },
     differences: [],
@@ -74,12 +75,8 @@ export function unfinished(subject: Subject, reason: string): Compared {
 }
 
 /** A side without a snapshot may be written to between its totals and its rows. */
-function drift(
-  subject: Subject,
-  { intakes, warehouse }: Rows,
-  accounts: Account[],
-  places: number,
-): Comparison['findings'] {
+function drift(subject: Subject, rows: ReadRows, accounts: CurrencyAccount[], places: number): KeyFinding[] {
+  const { intakes, warehouse } = rows;
   const inBusiness = Math.abs(intakes[0].rowsInWindow - subject.business.rows);
   if (inBusiness > 0) return [changedWhileRead('business', inBusiness)];
   const inWarehouse = Math.abs(intakes[1].rowsInWindow - warehouse.rows);
@@ -87,7 +84,7 @@ function drift(
   return ties && inWarehouse === 0 ? [] : [changedWhileRead(subject.against, inWarehouse)];
 }
 
-export async function compareRows(subject: Subject, rows: Rows, stop: AbortSignal): Promise<Compared> {
+export async function compareRows(subject: Subject, rows: ReadRows, stop: AbortSignal): Promise<Compared> {
   const { against, keyNames, statements, business, aggregate } = subject;
   const { intakes, warehouse, window, margin, summing } = rows;
   const layouts: Parameters<typeof holdingsCollector>[0] = [intakes[0].layout, intakes[1].layout];

@@ -4,7 +4,7 @@ import type { HeldKey, Holding } from './holdings.ts';
 /** A larger multiple counts as this one, so that a report's list of them stays short and its figures exact. */
 const MOST_MULTIPLE = 1000;
 
-export interface Rules {
+export interface MatchRules {
   /** The warehouse adds up the rows of a key, and drops a sum of zero. */
   summing: boolean;
   /** Whether a row in the window and one beyond it may be the same, seen on either side of midnight. */
@@ -19,7 +19,7 @@ export interface Effect {
   warehouse: Holding | undefined;
 }
 
-export interface Classified {
+interface Classified {
   kind: DifferenceKind;
   effects: Effect[];
   /** How many times the warehouse holds or sums a duplicated key. */
@@ -60,7 +60,7 @@ function factor({ business, warehouse }: Effect): number {
 }
 
 /** The window holds the key on one side only: in the books, or else in the warehouse. */
-function oneSided(holdings: Holding[], effects: Effect[], inBooks: boolean, rules: Rules): Classified {
+function oneSided(holdings: Holding[], effects: Effect[], inBooks: boolean, rules: MatchRules): Classified {
   const inside = holdings.find(({ inWindow }) => inWindow) as Holding;
   const outside = holdings.find((it) => it.inBooks !== inBooks && rules.straddle(inside, it));
   const absent: Classified = { kind: inBooks ? 'missing' : 'extra', effects };
@@ -76,7 +76,7 @@ function oneSided(holdings: Holding[], effects: Effect[], inBooks: boolean, rule
 }
 
 /** Undefined when the key does not differ within the window. */
-export function classify({ key, holdings }: HeldKey, rules: Rules): Classified | undefined {
+export function classify({ key, holdings }: HeldKey, rules: MatchRules): Classified | undefined {
   const effects = effectsOf(holdings).filter((effect) => !agree(effect, rules.summing));
   const [first] = effects;
   if (!first) return undefined;

@@ -35,13 +35,9 @@ export class KeyFindings {
         this.count('null-key', stage, holding.copies, () => `${spellKey(key)} at ${this.timeOf(holding)}`);
       if (holding.nullAmounts > 0) this.count('null-amount', stage, holding.nullAmounts, () => spellKey(key));
     }
-    if (inBooks > 1 && key.some((part) => part !== null))
-      this.count(
-        'business-key-not-unique',
-        'business',
-        inBooks,
-        () => `${spellKey(key)} is on ${counted(inBooks, 'row')}`,
-      );
+    if (inBooks <= 1 || key.every((part) => part === null)) return;
+    const example = (): string => `${spellKey(key)} is on ${counted(inBooks, 'row')}`;
+    this.count('business-key-not-unique', 'business', inBooks, example);
   }
 
   list(): KeyFinding[] {

@@ -2,8 +2,8 @@ import { keyShower, showBytes } from '../keys/text.ts';
 import { keyTypes, type RowLayout } from '../model/cells.ts';
 import { instantReader } from '../model/clock.ts';
 import { currencyOf, readAmount } from './amounts.ts';
+import { BUSINESS, type Collector } from './join.ts';
 import { HEADER_WORDS, IN_WINDOW, keyWords, readFields, TIME_BYTE, valueWords } from './record.ts';
-import { BUSINESS, type Collector } from './table.ts';
 
 /** A key's rows that share a side, a currency, and a side of the window's bounds. */
 export interface Holding {

@@ -1,10 +1,9 @@
 import { type KeyRule, keyRule, type Span } from '../keys/rules.ts';
 import { DASH } from '../model/ascii.ts';
-import type { Cells, RowLayout } from '../model/cells.ts';
+import { type Cells, currencyCode, type RowLayout } from '../model/cells.ts';
 import { boundReadings, readMicros, wholeSecondMicros } from '../model/clock.ts';
 import type { Window } from '../model/window.ts';
 import { powerOf, putAmount } from './amounts.ts';
-import type { Currencies } from './currencies.ts';
 import {
   HAS_NULL,
   HEADER_WORDS,
@@ -49,6 +48,29 @@ function cutText(bytes: Buffer, limit: number, end: number): number {
   let cut = limit;
   while (cut > limit - 3 && (bytes[cut] as number) >> 6 === 2) cut--;
   return cut;
+}
+
+// Each has its own lines in a report, so more than this is a column that holds something else.
+const MOST_CURRENCIES = 2000;
+
+/** Numbers the currencies of both sides. Zero is no currency. */
+export class Currencies {
+  readonly codes: (string | null)[] = [null];
+  private readonly numbers = new Map<number | string, number>();
+
+  numberOf(bytes: Buffer, start: number, end: number): number {
+    if (start < 0) return 0;
+    // Three letters are looked up without making a string of them.
+    const spelling = end - start === 3 ? bytes.readUIntLE(start, 3) : bytes.toString('latin1', start, end);
+    const known = this.numbers.get(spelling);
+    if (known !== undefined) return known;
+
+    if (this.numbers.size === MOST_CURRENCIES) throw new Error(`currency has more than ${MOST_CURRENCIES} values`);
+    const code = currencyCode(bytes.toString('utf8', start, end));
+    if (!this.codes.includes(code)) this.codes.push(code);
+    this.numbers.set(spelling, this.codes.indexOf(code));
+    return this.codes.indexOf(code);
+  }
 }
 
 /** Takes one side's rows as they arrive, and packs them into its spool. */

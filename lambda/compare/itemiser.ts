@@ -1,15 +1,15 @@
 import type { RowLayout } from '../model/cells.ts';
 import { hourReader, isoMicros } from '../model/clock.ts';
-import type { Comparison, Difference, DifferenceKind, Side } from '../model/report.ts';
+import type { Comparison, Difference, DifferenceKind, SideOfKey } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
-import { Account } from './account.ts';
+import { CurrencyAccount } from './account.ts';
 import { toDecimal } from './amounts.ts';
-import { classify, copiesOf, type Effect, type Rules } from './classify.ts';
+import { classify, copiesOf, type Effect, type MatchRules } from './classify.ts';
 import { KeyFindings } from './findings.ts';
 import type { HeldKey, Holding } from './holdings.ts';
 import { Listing, MOST_LISTED_KEYS } from './listing.ts';
 
-export interface ItemiserSettings {
+interface ItemiserSettings {
   against: Comparison['against'];
   /** The business's, and the warehouse's. */
   layouts: [RowLayout, RowLayout];
@@ -42,13 +42,13 @@ export class Itemiser {
   readonly dimensions: Dimension[];
   readonly findings: KeyFindings;
   readonly listing: Listing = new Listing();
-  readonly accounts = new Map<string | null, Account>();
+  readonly accounts = new Map<string | null, CurrencyAccount>();
   readonly multiples = new Map<number, number>();
   differingKeys = 0;
   droppedZeroKeys = 0;
   timingSurplus: number | undefined;
   private readonly settings: ItemiserSettings;
-  private readonly rules: Rules;
+  private readonly rules: MatchRules;
   private readonly hourOf: ((micros: number) => string) | undefined;
 
   constructor(settings: ItemiserSettings) {
@@ -84,8 +84,9 @@ export class Itemiser {
     for (const effect of effects) this.enter(held, kind, effect);
   }
 
-  accountOf(currency: string | null): Account {
-    const account = this.accounts.get(currency) ?? new Account(currency, this.settings.places, this.dimensions.length);
+  accountOf(currency: string | null): CurrencyAccount {
+    const account =
+      this.accounts.get(currency) ?? new CurrencyAccount(currency, this.settings.places, this.dimensions.length);
     this.accounts.set(currency, account);
     return account;
   }
@@ -125,7 +126,7 @@ export class Itemiser {
     return this.isDate(holding) ? isoMicros(holding.reading).slice(0, 10) : isoMicros(holding.instant);
   }
 
-  private sideOf(holding: Holding | undefined): Side | null {
+  private sideOf(holding: Holding | undefined): SideOfKey | null {
     if (!holding) return null;
     const { copies, nullAmounts, units } = holding;
     const hasAmount = this.settings.layouts[0].hasAmount && nullAmounts < copies;

@@ -1,5 +1,5 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { Difference, Side } from '../model/report.ts';
+import type { Difference, SideOfKey } from '../model/report.ts';
 
 /** With the heading and a notice, they fit the 1,048,576 rows of a sheet in Excel. */
 export const MOST_LISTED_KEYS = 1_000_000;
@@ -19,7 +19,7 @@ function packText(text: string | null): string {
 
 const unpackText = (text: string): string | null => (text[0] === '"' ? JSON.parse(text) : text ? text.slice(1) : null);
 
-const packSide = (side: Side | null): string =>
+const packSide = (side: SideOfKey | null): string =>
   side ? side.copies + END + (side.amount ?? '') + END + side.time + END : END;
 
 function pack({ kind, key, currency, business, warehouse, effect, dimensions }: Difference): string {
@@ -36,7 +36,7 @@ function unpack(batch: string, first: Difference): Difference[] {
   let at = 0;
   const next = (): string => fields[at++] as string;
   const text = (): string | null => unpackText(next());
-  const side = (copies = next()): Side | null =>
+  const side = (copies = next()): SideOfKey | null =>
     copies ? { copies: Number(copies), amount: next() || null, time: next() } : null;
   const differences: Difference[] = [];
   while (at < fields.length - 1) {

@@ -1,10 +1,9 @@
 import { ConfigError } from '../model/errors.ts';
 import { type Pipeline, sourceNamesOf } from '../model/pipeline.ts';
-import { withInheritance } from './inheritance.ts';
 import { nearest } from './nearest.ts';
 import { fill, type Placeholder, placeholdersIn, textsIn } from './placeholders.ts';
 import { type Problem, refusal, toProblems } from './problems.ts';
-import { ruleProblems } from './rules.ts';
+import { ruleProblems, withInheritance } from './rules.ts';
 import { configSchema, type WrittenConfig } from './schema.ts';
 import { mapSourceTexts, type Source, sourceSchema } from './sources.ts';
 import { readYaml } from './yaml.ts';
@@ -16,7 +15,7 @@ export interface Config extends Omit<WrittenConfig, 'pipelines'> {
 
 export type Variables = Record<string, string | undefined>;
 
-export interface ParseOptions {
+interface ParseOptions {
   /** Keeps only the pipeline of this name, and the sources that it reads. */
   pipeline?: string | undefined;
   /** When given, a `${VARIABLE}` that is not among them is an error. */

@@ -46,7 +46,7 @@ export function toProblems(error: z.ZodError | undefined, prefix: Path = []): Pr
   });
 }
 
-interface Place {
+interface Position {
   path: Path;
   offset: number;
   node: unknown;
@@ -65,8 +65,8 @@ function pairOf(node: unknown, key: PropertyKey, document: Document): Pair | und
 }
 
 /** Follows the path for as far as the file has it. */
-function locate(document: Document, path: Path): Place {
-  const place: Place = { path: [], offset: 0, node: document.contents };
+function locate(document: Document, path: Path): Position {
+  const place: Position = { path: [], offset: 0, node: document.contents };
   for (const step of path) {
     const parent = isAlias(place.node) ? place.node.resolve(document) : place.node;
     // One value may stand for a list, and a ratio for { ratio }.
@@ -80,7 +80,7 @@ function locate(document: Document, path: Path): Place {
   return place;
 }
 
-function quotable({ node, path }: Place): string | undefined {
+function quotable({ node, path }: Position): string | undefined {
   if (!isScalar(node) || typeof node.value !== 'string' || path.length === 0) return undefined;
   if (path[0] !== 'sources') return node.value.length > 80 ? `${node.value.slice(0, 80)}…` : node.value;
   // A line that is indented too far continues the value above it.
@@ -89,7 +89,7 @@ function quotable({ node, path }: Place): string | undefined {
     : undefined;
 }
 
-function whatWasFound({ node }: Place, quoted: string | undefined): string {
+function whatWasFound({ node }: Position, quoted: string | undefined): string {
   if (node === undefined) return 'is missing';
   if (isMap(node)) return 'got a mapping';
   if (isSeq(node)) return node.items.length > 0 ? 'got a list' : 'is empty';

@@ -1,15 +1,33 @@
 // Rules that span several keys, which the schema checks one at a time.
 
+import { counted } from '../model/figures.ts';
 import { TABLE_ROLES, type TableRole, type TableStage, unmetNeeds, type WrittenPipeline } from '../model/pipeline.ts';
 import { CHECK_NAMES } from '../model/report.ts';
-import { namesItsRows, withInheritance } from './inheritance.ts';
-import { keyProblems } from './key-rules.ts';
 import { PLACEHOLDER_FORMS, textsIn, withoutPlaceholders } from './placeholders.ts';
 import { among, type Path, type Problem } from './problems.ts';
 import { ACCEPTED, type WrittenConfig } from './schema.ts';
 import type { Source } from './sources.ts';
 
 type Sources = WrittenConfig['sources'];
+
+type WrittenStage = Partial<TableStage> | undefined;
+
+function namesItsRows(stage: WrittenStage): boolean {
+  return stage?.table !== undefined || stage?.query !== undefined;
+}
+
+/** A stage with rows of its own inherits only its source and time: a roll-up has neither the raw rows' key nor their filter. */
+function inherit(stage: WrittenStage, other: WrittenStage): WrittenStage {
+  if (!other || !namesItsRows(other)) return stage;
+  if (!namesItsRows(stage) || (stage?.table === other.table && stage?.query === other.query))
+    return { ...other, ...stage };
+  return { source: other.source, ...(!stage?.time && { time: other.time, timeUnit: other.timeUnit }), ...stage };
+}
+
+export function withInheritance(pipeline: WrittenPipeline): WrittenPipeline {
+  const { raw, aggregate } = pipeline;
+  return { ...pipeline, raw: inherit(raw, aggregate), aggregate: inherit(aggregate, raw) };
+}
 
 const SOURCE_TYPES: Record<TableRole, Source['type'][]> = {
   business: ['mysql', 'postgres', 'clickhouse'],
@@ -44,10 +62,8 @@ function* tableProblems(role: TableRole, stage: Partial<TableStage>, sources: So
 function* comparisonProblems(pipeline: WrittenPipeline, aggregateKey: TableRole): Iterable<Problem> {
   const { business, raw, aggregate, thresholds } = pipeline;
   if (!raw || !aggregate) return;
-  if (
-    thresholds.duplicates.amount &&
-    !(raw.amount && (raw.key || (business?.amount && !raw.currency === !business.currency)))
-  ) {
+  const hasAmounts = raw.amount && (raw.key || (business?.amount && !raw.currency === !business.currency));
+  if (thresholds.duplicates.amount && !hasAmounts) {
     yield {
       path: ['thresholds', 'duplicates', 'amount'],
       fault: 'has no amounts to test',
@@ -72,6 +88,31 @@ function* comparisonProblems(pipeline: WrittenPipeline, aggregateKey: TableRole)
   }
 }
 
+function unequal(role: string, key: string[], otherRole: string, other: string[], remedy = ''): Problem {
+  return {
+    path: [role, 'key'],
+    fault: `has ${counted(key.length, 'part')}, while that of ${otherRole} has ${other.length}, so they cannot be compared`,
+    accepted: `one entry for each of ${other.join(', ')}, in that order${remedy}`,
+  };
+}
+
+/** Keys are matched part by part, so the lists that name them must be equally long. */
+function* keyProblems(written: WrittenPipeline, pipeline: WrittenPipeline): Iterable<Problem> {
+  const keyed = TABLE_ROLES.flatMap((role) => (pipeline[role]?.key ? [{ role, key: pipeline[role].key }] : []));
+  const truth = pipeline.business?.key;
+  const comparable = keyed.filter(({ role }) => role !== 'business' && pipeline[role]?.rowsPerBusinessRow !== 'many');
+  const blamed = comparable.findLast(({ role }) => written[role]?.key);
+  if (truth && blamed && !comparable.some(({ key }) => key.length === truth.length)) {
+    const remedy = '; a roll-up takes no key, and finer rows take rowsPerBusinessRow: many under raw';
+    yield unequal(blamed.role, blamed.key, 'business', truth, remedy);
+  }
+
+  const inMessages = pipeline.kafka?.key;
+  const [first] = keyed;
+  if (inMessages && first && !keyed.some(({ key }) => key.length === inMessages.length))
+    yield unequal('kafka', inMessages, first.role, first.key);
+}
+
 function* pipelineProblems(name: string, written: WrittenPipeline, sources: Sources): Iterable<Problem> {
   if (!/^[^./\\\p{Cc}][^/\\\p{Cc}]{0,79}$/u.test(name)) {
     const accepted = 'up to 80 characters, with no slash, control character or leading dot';
@@ -88,11 +129,8 @@ function* pipelineProblems(name: string, written: WrittenPipeline, sources: Sour
   yield* comparisonProblems(pipeline, written.aggregate ? 'aggregate' : 'raw');
   yield* keyProblems(written, pipeline);
   if (Object.keys(unmetNeeds(pipeline)).length === CHECK_NAMES.length) {
-    yield {
-      path: [],
-      fault: 'no check can run',
-      accepted: 'business with aggregate, kafka with partLog, or raw with a key',
-    };
+    const accepted = 'business with aggregate, kafka with partLog, or raw with a key';
+    yield { path: [], fault: 'no check can run', accepted };
   }
 }
 

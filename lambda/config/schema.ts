@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { WrittenPipeline } from '../model/pipeline.ts';
 import { among } from './problems.ts';
-import { decimal, duration, positiveDuration, ratio, rowCount, size, wholeNumber } from './quantities.ts';
+import { decimal, duration, positiveDuration, rowCount, size, wholeNumber, writtenRatio } from './quantities.ts';
 import { type Source, sourceSchema } from './sources.ts';
 import { timezone } from './timezone.ts';
-import { asKeyword, listOf, matching, objectTo, oneOf, section, text, writtenAs, yesOrNo } from './values.ts';
+import { asKeyword, listOf, matching, objectTo, oneOf, section, writtenAs, writtenText, yesOrNo } from './values.ts';
 
 export interface WrittenConfig {
   timezone: string;
@@ -20,19 +20,19 @@ export const ACCEPTED = { source: 'the name of a source', expression: 'a column 
 
 export const TOPIC_ARN: RegExp = /^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]+$/;
 
-const source = text(ACCEPTED.source);
-const expression = text(ACCEPTED.expression);
+const source = writtenText(ACCEPTED.source);
+const expression = writtenText(ACCEPTED.expression);
 
 const tableStage = {
   source,
-  table: text('a table name'),
-  query: text('a SELECT statement'),
+  table: writtenText('a table name'),
+  query: writtenText('a SELECT statement'),
   time: expression,
   timeUnit: oneOf('s', 'ms', 'us'),
   amount: expression,
   amountScale: wholeNumber(0, 18, 'a whole number from 0 to 18; 2 means cents'),
   key: listOf(expression),
-  where: text('an SQL condition'),
+  where: writtenText('an SQL condition'),
   currency: expression,
   version: expression,
   deleted: expression,
@@ -55,8 +55,10 @@ const rowsPerMessage = writtenAs(matching(ROWS_PER_MESSAGE, 'a whole number from
 
 const kafkaStage = section({
   source,
-  topics: listOf(text('a topic name: letters, digits, ".", "_" and "-"', (name) => /^[\w.-]{1,249}$/.test(name))),
-  group: text('a consumer group').optional(),
+  topics: listOf(
+    writtenText('a topic name: letters, digits, ".", "_" and "-"', (name) => /^[\w.-]{1,249}$/.test(name)),
+  ),
+  group: writtenText('a consumer group').optional(),
   rowsPerMessage: rowsPerMessage.prefault('1'),
   countFrom: oneOf('auto', 'offsets', 'scan').prefault('auto'),
   key: listOf(messageField).optional(),
@@ -64,30 +66,25 @@ const kafkaStage = section({
     .prefault({})
     .transform(({ time, bytes }) => ({ timeMs: time, bytes })),
 }).superRefine(({ key, countFrom }, context) => {
-  if (key && countFrom === 'offsets')
-    objectTo(
-      context,
-      'key',
-      'is in the messages, which countFrom: offsets never reads',
-      'countFrom: auto or scan, or no key',
-    );
+  const fault = 'is in the messages, which countFrom: offsets never reads';
+  if (key && countFrom === 'offsets') objectTo(context, 'key', fault, 'countFrom: auto or scan, or no key');
 });
 
 function threshold<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const ratioAlone = (value: unknown): unknown => (typeof value === 'string' ? { ratio: value } : value);
-  return writtenAs(z.preprocess(ratioAlone, section(shape, 'a ratio, or ')), { shorthand: ratio });
+  return writtenAs(z.preprocess(ratioAlone, section(shape, 'a ratio, or ')), { shorthand: writtenRatio });
 }
 
 const absoluteLimits = { rows: rowCount.optional(), amount: decimal.optional() };
 
 const thresholds = section({
-  duplicates: threshold({ ratio: ratio.prefault('5%'), ...absoluteLimits }).prefault({}),
+  duplicates: threshold({ ratio: writtenRatio.prefault('5%'), ...absoluteLimits }).prefault({}),
   deviation: threshold({
-    ratio: ratio.prefault('1%'),
+    ratio: writtenRatio.prefault('1%'),
     ...absoluteLimits,
     base: oneOf('net', 'gross').optional(),
   }).prefault({}),
-  ingestion: section({ short: ratio, over: ratio, minRows: rowCount }).partial().optional(),
+  ingestion: section({ short: writtenRatio, over: writtenRatio, minRows: rowCount }).partial().optional(),
 }).transform(({ duplicates, deviation, ingestion }) => ({
   duplicates,
   deviation,
@@ -97,7 +94,7 @@ const thresholds = section({
 const pipeline = section({
   business: section(tableStage).partial().optional(),
   kafka: kafkaStage.optional(),
-  partLog: listOf(section({ source, tables: listOf(text('a table name, or a pattern with %')) })).optional(),
+  partLog: listOf(section({ source, tables: listOf(writtenText('a table name, or a pattern with %')) })).optional(),
   raw: section({ ...tableStage, rowsPerBusinessRow: oneOf('one', 'many') })
     .partial()
     .optional(),
@@ -117,7 +114,7 @@ function named<Item>(what: string, item: z.ZodType<Item>): z.ZodType<Record<stri
 }
 
 export const configSchema: z.ZodType<WrittenConfig> = section({
-  $schema: text('the path of the JSON Schema').optional(),
+  $schema: writtenText('the path of the JSON Schema').optional(),
   timezone: timezone.prefault('UTC'),
   reports: matching(
     /^(s3:\/\/[a-z0-9][a-z0-9.-]+(\/.*)?|(?!s3:|.*(:\/\/|\$\{)).+)$/i,

@@ -1,7 +1,7 @@
 import { IANAZone } from 'luxon';
 import type * as z from 'zod';
 import { nearest } from './nearest.ts';
-import { text, writtenAs } from './values.ts';
+import { writtenAs, writtenText } from './values.ts';
 
 // Abbreviations are refused: CST is both Chicago and Shanghai.
 const ZONE = /^(utc|\w+(\/[\w+-]+)+)$/i;
@@ -28,7 +28,7 @@ function meantZone(typed: string): string | undefined {
 }
 
 export const timezone: z.ZodType<string> = writtenAs(
-  text(
+  writtenText(
     'UTC, or an IANA zone such as Asia/Shanghai; an abbreviation or an offset fits several zones',
     (zone) => ZONE.test(zone) && IANAZone.isValidZone(zone),
     meantZone,

@@ -5,7 +5,7 @@ import * as z from 'zod';
 export type Suggest = (typed: string) => string | undefined;
 
 /** What a file may hold where the schema alone says only "text". The JSON Schema is built from these. */
-export interface Form {
+interface Form {
   pattern?: RegExp;
   /** The numbers that may stand for the text. */
   numbers?: z.core.JSONSchema.BaseSchema;
@@ -22,13 +22,17 @@ export function writtenAs<Schema extends z.ZodType>(schema: Schema, form: Form):
   return schema;
 }
 
-export function text(accepted: string, test: (value: string) => boolean = Boolean, suggest?: Suggest): z.ZodString {
+export function writtenText(
+  accepted: string,
+  test: (value: string) => boolean = Boolean,
+  suggest?: Suggest,
+): z.ZodString {
   return z.string(accepted).trim().refine(test, { error: accepted, abort: true, params: { suggest } });
 }
 
 export function matching(pattern: RegExp, accepted: string, suggest?: Suggest): z.ZodString {
   return writtenAs(
-    text(accepted, (value) => pattern.test(value), suggest),
+    writtenText(accepted, (value) => pattern.test(value), suggest),
     { pattern },
   );
 }

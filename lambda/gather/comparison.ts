@@ -1,7 +1,6 @@
 import pLimit from 'p-limit';
-import { type Compared, compareRows, type Subject, unfinished } from '../compare/bridge.ts';
-import { Currencies } from '../compare/currencies.ts';
-import { Intake } from '../compare/intake.ts';
+import { type Compared, compareRows, type Subject, unfinishedComparison } from '../compare/bridge.ts';
+import { Currencies, Intake } from '../compare/intake.ts';
 import { describeError } from '../model/errors.ts';
 import type { Evidence } from '../model/evidence.ts';
 import type { TableRole } from '../model/pipeline.ts';
@@ -108,7 +107,7 @@ export class RunningComparison {
       this.ended.promise,
     ]);
     this.end('the rows could not be matched');
-    return typeof compared === 'object' ? compared : unfinished(subject(), await this.ended.promise);
+    return typeof compared === 'object' ? compared : unfinishedComparison(subject(), await this.ended.promise);
   }
 
   private fail(what: string, error: unknown): undefined {

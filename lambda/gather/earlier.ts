@@ -1,14 +1,12 @@
-import { addDays } from '../model/days.ts';
 import type { EarlierDay, Evidence, Stored } from '../model/evidence.ts';
+import { sumOf } from '../model/lists.ts';
 import { checksOf, type Report } from '../model/report.ts';
-import { chooseWindows, isoInstant, type Window } from '../model/window.ts';
+import { addDays, DAY_MS, isoInstant, type Window, windowOf } from '../model/window.ts';
 import type { Reading } from './reading.ts';
-
-const DAY_MS = 86_400_000;
 
 /** The nth day before or after a window. Beside one that is no business day, days are 24 hours from its edges. */
 export function dayBeside(window: Window, days: number): Window {
-  if (window.date !== null) return chooseWindows({ date: addDays(window.date, days) }, 0, window.timezone)[0] as Window;
+  if (window.date !== null) return windowOf(addDays(window.date, days), window.timezone);
   const from = days < 0 ? window.from + days * DAY_MS : window.to + (days - 1) * DAY_MS;
   return { ...window, from, to: from + DAY_MS };
 }
@@ -41,7 +39,7 @@ function summed(stored: Stored<Report>): Stored<EarlierDay> {
       checksOf(stored).map(([name, { verdict, value, repaired }]) => [name, { verdict, value, repaired }]),
     ),
     gainedBySink: kafka && partLog ? partLog.rows - kafka.rows : 0,
-    missingKeys: stored.bridge.reduce((sum, { missing }) => sum + missing.rows, 0),
+    missingKeys: sumOf(stored.bridge, ({ missing }) => missing.rows),
   };
 }
 

@@ -30,7 +30,7 @@ const spansOf = ({ offsets }: KafkaTotals): string =>
   offsets.flatMap((at) => (at.start === at.end ? [] : [placeOf(at), at.start, at.end])).join();
 
 /** Whether the first of these counts that can tell found each offset to be a message. */
-export function foundPlain(...counts: (KafkaTotals | undefined)[]): boolean {
+function foundPlain(...counts: (KafkaTotals | undefined)[]): boolean {
   const count = counts.find((some) => some && some.method !== 'offsets' && some.rows > 0);
   if (!count) return false;
   const isCounted = count.accuracy === 'exact' || count.accuracy === 'atLeast';
@@ -38,7 +38,7 @@ export function foundPlain(...counts: (KafkaTotals | undefined)[]): boolean {
 }
 
 /** The day's own earlier count, where it covers the same offsets and retention has since made this one worse. */
-export function orEarlierCount(
+function orEarlierCount(
   live: KafkaEvidence,
   own: KafkaFigures | undefined,
   { rowsPerMessage }: KafkaStage,
@@ -53,7 +53,7 @@ export function orEarlierCount(
 }
 
 /** A producer that catches up writes rows dated yesterday after yesterday's run, and the sink inserts them today. */
-export function withBackdatedRows(
+function withBackdatedRows(
   live: KafkaEvidence,
   previous: KafkaTotals | undefined,
   own: KafkaTotals | undefined,

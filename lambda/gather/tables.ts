@@ -1,15 +1,14 @@
 import type { Compared } from '../compare/bridge.ts';
 import type { Source } from '../config/sources.ts';
-import { comparability } from '../model/comparable.ts';
 import type { Evidence, TableEvidence } from '../model/evidence.ts';
-import { TABLE_ROLES, type TableRole } from '../model/pipeline.ts';
+import { comparability, TABLE_ROLES, type TableRole } from '../model/pipeline.ts';
 import { withSession } from '../sources/connect.ts';
 import { planRowStream } from '../sources/sql/row-stream.ts';
 import { planTable, readTable, type TableRequest } from '../sources/sql/table.ts';
 import { RunningComparison } from './comparison.ts';
 import { type Reading, readStage } from './reading.ts';
 
-export interface Tables {
+interface Tables {
   /** Usually there long before the business's totals. */
   raw: Promise<TableEvidence | undefined>;
   totals: Promise<Pick<Evidence['stages'], TableRole>>;

@@ -1,9 +1,8 @@
 import { DateTime, IANAZone } from 'luxon';
 import { DASH, DOT, NINE, ZERO } from './ascii.ts';
 import type { TimeFormat } from './cells.ts';
-import type { Window } from './window.ts';
+import { HOUR_MS, type Window } from './window.ts';
 
-const HOUR_MS = 3_600_000;
 // No zone changes its offset within a quarter of an hour, and asking for one takes microseconds.
 const QUARTER_MS = 900_000;
 const MOST_REMEMBERED = 10_000;

@@ -8,7 +8,7 @@ export interface Range<Figure = number> {
   high: Figure;
 }
 
-export interface Term {
+interface Term {
   reason: Reason;
   rows: Range;
   /** The evidence that would narrow it, cheapest first. */

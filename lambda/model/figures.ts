@@ -1,4 +1,42 @@
+// Exact decimal figures: their arithmetic, and how they are written for a person.
+
 import Big from 'big.js';
+
+const RATIO_PLACES = 12;
+
+// Rounding away from zero keeps a breach from printing as its threshold, and a difference from printing as 0.
+const Ratio = Big();
+Ratio.DP = RATIO_PLACES;
+Ratio.RM = Big.roundUp;
+
+export function decimalPlaces(text: string): number {
+  return text.split('.')[1]?.length ?? 0;
+}
+
+/** Keeps trailing zeros: 1.50 + 1.50 is 3.00. */
+export function add(a: string, b: string): string {
+  return Big(a)
+    .plus(b)
+    .toFixed(Math.max(decimalPlaces(a), decimalPlaces(b)));
+}
+
+export function subtract(a: string, b: string): string {
+  return add(a, b.startsWith('-') ? b.slice(1) : `-${b}`);
+}
+
+/** difference / |base|, or null on a base of zero. For display; verdicts use `exceeds`. */
+export function ratio(difference: Big.BigSource, base: Big.BigSource): string | null {
+  return Big(base).eq(0) ? null : Ratio(difference).div(Big(base).abs()).toFixed();
+}
+
+/** Whether difference / |base| is above the limit, decided without dividing. */
+export function exceeds(difference: Big.BigSource, base: Big.BigSource, limit: string): boolean {
+  return Big(difference).gt(Big(base).abs().times(limit));
+}
+
+export function isZero(amount: string): boolean {
+  return !/[1-9]/.test(amount);
+}
 
 /** 1234567.500 becomes 1,234,567.50. Nothing is rounded, but zeros past the cents go: 980.580 can read as thousands. */
 export function grouped(figure: string | number): string {
@@ -16,7 +54,7 @@ export function money(amount: string, currency: string | null): string {
 }
 
 /** Two decimals, or as many as it takes to tell the ratio from zero and to keep it on its side of the threshold. */
-export function percent(ratio: string, threshold = '0'): string {
+function percent(ratio: string, threshold = '0'): string {
   const exact = Big(ratio).times(100);
   const marks = [Big(0), Big(threshold).times(100)];
   for (let places = 2; ; places++) {
@@ -41,8 +79,11 @@ export const inTwoDigits = (figure: number): number =>
 const LONGEST_PART = 80;
 
 export function spellKey(key: (string | null)[]): string {
-  const cut = (part: string): string =>
-    part.length > LONGEST_PART ? `${part.slice(0, LONGEST_PART).toWellFormed()}…` : part;
-  const parts = key.map((part) => (part === null ? 'NULL' : JSON.stringify(cut(part))));
+  const parts = key.map((part) => (part === null ? 'NULL' : JSON.stringify(shortened(part, LONGEST_PART))));
   return parts.length === 1 ? parts.join() : `(${parts.join(', ')})`;
+}
+
+/** Cuts a text between two characters, and marks the cut. */
+export function shortened(text: string, longest: number): string {
+  return text.length > longest ? `${text.slice(0, longest).toWellFormed()}…` : text;
 }

@@ -2,8 +2,7 @@
 import type { Count, Share } from './count.ts';
 import type { Searched } from './evidence.ts';
 import type { Reason } from './reasons.ts';
-import type { Erasures, Frequency, LateRows } from './report.ts';
-import type { Total } from './totals.ts';
+import type { Erasures, Frequency, LateRows, Total } from './report.ts';
 
 /** The aggregate less the books, in one currency or in rows. */
 export interface Deviation extends Share<string> {

@@ -1,12 +1,12 @@
 // What the index and the 30-day charts remember of each day.
-import { addDays } from './days.ts';
-import { add } from './decimal.ts';
-import { type Check, type CheckName, checksOf, type Report, type Verdict } from './report.ts';
-import { type Total, totalsOf } from './totals.ts';
 
-export type Gap = Pick<Total, 'unit' | 'currency' | 'net' | 'gross'>;
+import { add } from './figures.ts';
+import { type Check, type CheckName, checksOf, type Report, type Total, totalsOf, type Verdict } from './report.ts';
+import { addDays } from './window.ts';
 
-export interface Entry {
+type Gap = Pick<Total, 'unit' | 'currency' | 'net' | 'gross'>;
+
+export interface DayEntry {
   pipeline: string;
   date: string;
   verdict: Verdict;
@@ -20,7 +20,7 @@ export interface Entry {
 export const CHARTED_DAYS = 30;
 
 /** Undefined for a `--from/--to` window, and for a day that had not begun, which would become the newest month. */
-export function entryOf(report: Report): Entry | undefined {
+export function entryOf(report: Report): DayEntry | undefined {
   const { pipeline, date, verdict, generatedAt, window } = report;
   if (date === null || Date.parse(window.from) > Date.parse(generatedAt)) return undefined;
   // An empty day has no currencies, which must not make it a day counted in rows.
@@ -37,8 +37,8 @@ export function isNewer(run: { generatedAt: string }, than: { generatedAt: strin
 }
 
 /** One entry for each pipeline and day: the newest run's, in whichever order the runs arrive. */
-export function mergeEntries(known: Entry[], arriving: Entry[]): Entry[] {
-  const byDay = new Map<string, Entry>();
+export function mergeEntries(known: DayEntry[], arriving: DayEntry[]): DayEntry[] {
+  const byDay = new Map<string, DayEntry>();
   for (const entry of [...known, ...arriving]) {
     const day = `${entry.pipeline}/${entry.date}`;
     const held = byDay.get(day);
@@ -65,7 +65,7 @@ export function daysOfMonth(month: string): string[] {
 }
 
 /** Exact sums, one for each currency. The gross is null unless every day has one. */
-export function sumGaps(entries: Entry[]): Gap[] {
+export function sumGaps(entries: DayEntry[]): Gap[] {
   const sums = new Map<string, Gap>();
   for (const gap of entries.flatMap(({ gaps }) => gaps ?? [])) {
     const key = JSON.stringify([gap.unit, gap.currency]);

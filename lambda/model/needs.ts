@@ -14,7 +14,7 @@ export const FETCHED_NEEDS = [
 export type FetchedNeed = (typeof FETCHED_NEEDS)[number];
 
 /** Evidence that only a person can bring about. */
-export type Remedy =
+type Remedy =
   | 'daily-partitions'
   | 'system-logs'
   | 'raw-table'

@@ -5,7 +5,7 @@ import { isoInstant, type Window } from './window.ts';
  * Why a run takes up a day. `owed` is a day that is not read again: its stored report has news that on-call has
  * not had.
  */
-export const PURPOSES = ['lastNight', 'requested', 'catchUp', 'recheck', 'owed'] as const;
+const PURPOSES = ['lastNight', 'requested', 'catchUp', 'recheck', 'owed'] as const;
 export type Purpose = (typeof PURPOSES)[number];
 
 export interface Task {

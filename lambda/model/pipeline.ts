@@ -1,4 +1,5 @@
-import type { CheckName } from './report.ts';
+import { counted } from './figures.ts';
+import type { CheckName, Comparison } from './report.ts';
 
 export interface TableStage {
   source: string;
@@ -30,7 +31,7 @@ export interface KafkaStage {
   budget: { timeMs: number; bytes: number };
 }
 
-export interface PartLogStage {
+interface PartLogStage {
   source: string;
   tables: string[];
 }
@@ -41,7 +42,7 @@ export interface Threshold {
   amount?: string;
 }
 
-export interface Thresholds {
+interface Thresholds {
   duplicates: Threshold;
   deviation: Threshold & { base?: 'net' | 'gross' };
   ingestion: { short: string; over: string; minRows: number };
@@ -99,4 +100,32 @@ export function unmetNeeds(pipeline: WrittenPipeline): Partial<Record<CheckName,
 export function sourceNamesOf(pipeline: WrittenPipeline): string[] {
   const stages = [...TABLE_ROLES.map((role) => pipeline[role]), pipeline.kafka, ...(pipeline.partLog ?? [])];
   return stages.flatMap((stage) => stage?.source ?? []);
+}
+
+interface Comparability {
+  against?: Comparison['against'];
+  /** A sentence; present when a stage has a key and yet no keys are compared. */
+  whyNot?: string;
+}
+
+function obstacle(business: TableStage, other: TableStage, role: string): string | undefined {
+  if (!business.key) return 'business has no key';
+  if (!other.key) return `${role} has no key`;
+  if (other.rowsPerBusinessRow === 'many') return `${role} has many rows for each business row`;
+  if (business.key.length !== other.key.length)
+    return `the key has ${counted(business.key.length, 'part')} in business and ${other.key.length} in ${role}`;
+  if (!business.amount) return undefined;
+  if (!other.amount) return `${role} has no amount`;
+  return !business.currency === !other.currency ? undefined : `only one of business and ${role} has a currency`;
+}
+
+/** Which of the warehouse's stages the business's keys are compared with. */
+export function comparability({ business, raw, aggregate }: Pipeline): Comparability {
+  if (!business || !raw || !aggregate || !(business.key || raw.key || aggregate.key)) return {};
+  const inAggregate = obstacle(business, aggregate, 'aggregate');
+  if (!inAggregate) return { against: 'aggregate' };
+  const inRaw = obstacle(business, raw, 'raw');
+  if (!inRaw) return { against: 'raw' };
+  const reason = aggregate.key || !raw.key ? inAggregate : inRaw;
+  return { whyNot: `Only totals were compared, so differences that cancel would not show: ${reason}.` };
 }

@@ -1,5 +1,5 @@
 // Why a figure or a verdict is what it is, as codes. render/report/reasons.ts has the words for each.
-import type { Total } from './totals.ts';
+import type { Total } from './report.ts';
 
 type Rows = { rows: number };
 /** What a server or a driver said. */

@@ -1,22 +1,18 @@
 // The stored format, described in docs/reports.md. Fields may be added, but never removed or changed.
+
+import { subtract } from './figures.ts';
 import type { Need } from './needs.ts';
 import type { Bridge, Comparison, Differences } from './report/comparison.ts';
-import type { Cause, Diagnosis } from './report/diagnosis.ts';
-import type { Investigation } from './report/forensics.ts';
-import type { PartLogFigures } from './report/inserts.ts';
-import type { KafkaFigures } from './report/kafka.ts';
-import type { Amount } from './report/stage.ts';
-import type { TableFigures, TableTotals } from './report/table.ts';
+import type { Cause, Diagnosis, Investigation } from './report/investigation.ts';
+import type { Amount, KafkaFigures, PartLogFigures, TableFigures, TableTotals } from './report/stages.ts';
 
 export * from './report/comparison.ts';
-export * from './report/diagnosis.ts';
-export * from './report/forensics.ts';
-export * from './report/inserts.ts';
-export * from './report/kafka.ts';
-export * from './report/stage.ts';
-export * from './report/table.ts';
+export * from './report/investigation.ts';
+export * from './report/stages.ts';
 
-export type Verdict = 'pass' | 'warn' | 'error' | 'fail';
+/** From best to worst. */
+export const VERDICTS = ['pass', 'warn', 'error', 'fail'] as const;
+export type Verdict = (typeof VERDICTS)[number];
 
 export const STAGE_NAMES = ['business', 'kafka', 'partLog', 'raw', 'aggregate'] as const;
 export type StageName = (typeof STAGE_NAMES)[number];
@@ -92,17 +88,15 @@ export interface Reconciled {
   differences: Differences;
 }
 
-const BEST_TO_WORST: Verdict[] = ['pass', 'warn', 'error', 'fail'];
-
-export function severity(verdict: Verdict): number {
-  return BEST_TO_WORST.indexOf(verdict);
+export function verdictRank(verdict: Verdict): number {
+  return VERDICTS.indexOf(verdict);
 }
 
 export function worstVerdict(verdicts: Verdict[]): Verdict {
-  return verdicts.reduce((worst, verdict) => (severity(verdict) > severity(worst) ? verdict : worst), 'pass');
+  return verdicts.reduce((worst, verdict) => (verdictRank(verdict) > verdictRank(worst) ? verdict : worst), 'pass');
 }
 
-export function needsPage(verdict: Verdict): boolean {
+export function needsPage(verdict: Verdict): verdict is 'fail' | 'error' {
   return verdict === 'fail' || verdict === 'error';
 }
 
@@ -116,4 +110,34 @@ export function amountIn(amounts: Amount[] | undefined, currency: string | null)
 
 export function currenciesOf(stages: (TableTotals | undefined)[]): (string | null)[] {
   return [...new Set(stages.flatMap((stage) => stage?.amounts.map(({ currency }) => currency) ?? []))].sort();
+}
+
+/** The books against the dashboard, in one currency, or in rows where the pipeline has no `amount`. */
+export interface Total {
+  unit: 'money' | 'rows';
+  currency: string | null;
+  books: string;
+  dashboard: string;
+  net: string;
+  /** Null unless every key was compared. */
+  gross: string | null;
+}
+
+/** A report, or its evidence. */
+interface Sides extends Pick<Report, 'bridge' | 'comparison'> {
+  stages: { business?: TableTotals; aggregate?: TableTotals };
+}
+
+/** Undefined unless both sides were read. */
+export function totalsOf({ stages: { business, aggregate }, bridge, comparison }: Sides): Total[] | undefined {
+  if (!business || !aggregate) return undefined;
+  const total = (unit: Total['unit'], currency: string | null, books: string, dashboard: string): Total => {
+    const gross = comparison?.unfinished ? undefined : bridge.find((entry) => entry.currency === currency)?.gross;
+    return { unit, currency, books, dashboard, net: subtract(dashboard, books), gross: gross ?? null };
+  };
+  const currencies = currenciesOf([business, aggregate]);
+  if (currencies.length === 0) return [total('rows', null, String(business.rows), String(aggregate.rows))];
+  return currencies.map((currency) =>
+    total('money', currency, amountIn(business.amounts, currency), amountIn(aggregate.amounts, currency)),
+  );
 }

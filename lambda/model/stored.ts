@@ -1,13 +1,14 @@
 // Reading back what an earlier run stored. Unknown fields pass through, since a later release may add some.
+
 import * as z from 'zod';
 import { OutOfTimeError } from './errors.ts';
-import type { Entry } from './history.ts';
-import type { Report } from './report.ts';
+import type { DayEntry } from './history.ts';
+import { type Report, VERDICTS } from './report.ts';
 
 export const STATE_FORMAT = 1;
 
 const decimal = z.string().regex(/^-?\d+(\.\d+)?$/);
-const verdict = z.enum(['pass', 'warn', 'error', 'fail']);
+const verdict = z.enum(VERDICTS);
 const instant = z.string().refine((text) => !Number.isNaN(Date.parse(text)));
 const day = z.string().regex(/^\d{4}-\d\d-\d\d$/);
 const currency = z.string().nullable();
@@ -73,8 +74,10 @@ export function parseReport(text: string, file: string): Report {
   return stored;
 }
 
-export function parseEntries(text: string | undefined, file: string): Entry[] {
-  return text === undefined ? [] : parse<{ entries: Entry[] }>(text, file, ['format', STATE_FORMAT], entries).entries;
+export function parseEntries(text: string | undefined, file: string): DayEntry[] {
+  return text === undefined
+    ? []
+    : parse<{ entries: DayEntry[] }>(text, file, ['format', STATE_FORMAT], entries).entries;
 }
 
 export function parseMonths(text: string | undefined, file: string): string[] {

@@ -16,6 +16,8 @@ export interface WindowChoice {
   to?: string | undefined;
 }
 
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
 const MOST_DAYS = 366;
 
 export function isoInstant(epochMs: number): string {
@@ -86,23 +88,47 @@ export function parseInstant(name: string, text: string, zone: string): number {
   return instant.toMillis();
 }
 
+export function windowOf(date: string, timezone: string): Window {
+  return dayWindow(DateTime.fromISO(date, { zone: 'utc' }), timezone);
+}
+
+export function yesterdayAt(instant: number, timezone: string): Window {
+  return dayWindow(calendarDay(instant, timezone).minus({ days: 1 }), timezone);
+}
+
 /** Without a choice, the window is the day before `scheduledAt` in the business's zone. */
 export function chooseWindows({ date, from, to }: WindowChoice, scheduledAt: number, timezone: string): Window[] {
   if (from === undefined && to === undefined) {
-    const days = date === undefined ? [calendarDay(scheduledAt, timezone).minus({ days: 1 })] : parseDays(date);
-    return days.map((day) => dayWindow(day, timezone));
+    if (date === undefined) return [yesterdayAt(scheduledAt, timezone)];
+    return parseDays(date).map((day) => dayWindow(day, timezone));
   }
   if (date !== undefined) throw new ConfigError('give either date, or from and to, but not both');
   if (from === undefined || to === undefined) throw new ConfigError('from and to go together; give both');
-  const window = {
-    date: null,
-    from: parseInstant('from', from, timezone),
-    to: parseInstant('to', to, timezone),
-    timezone,
-  };
-  if (window.from >= window.to) throw new ConfigError(`from (${from}) must be earlier than to (${to})`);
+  const [start, end] = [parseInstant('from', from, timezone), parseInstant('to', to, timezone)];
+  if (start >= end) throw new ConfigError(`from (${from}) must be earlier than to (${to})`);
   // An hour is spared for daylight saving.
-  if (window.to - window.from > (MOST_DAYS * 24 + 1) * 3_600_000)
+  if (end - start > (MOST_DAYS * 24 + 1) * HOUR_MS)
     throw new ConfigError(`from (${from}) and to (${to}) are too far apart; the limit is ${MOST_DAYS} days`);
-  return [window];
+  return [{ date: null, from: start, to: end, timezone }];
+}
+
+// Business days are YYYY-MM-DD, which sort as text.
+
+export function addDays(date: string, days: number): string {
+  return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
+}
+
+export function daysBetween(earlier: string, later: string): number {
+  return (Date.parse(later) - Date.parse(earlier)) / DAY_MS;
+}
+
+/** Last night's day is one day old. */
+export function ageOf(date: string, lastNight: string): number {
+  return daysBetween(date, lastNight) + 1;
+}
+
+/** One day, or FIRST..LAST. */
+export function spanOf(dates: string[]): string {
+  const sorted = dates.toSorted();
+  return [...new Set([sorted[0], sorted.at(-1)])].join('..');
 }

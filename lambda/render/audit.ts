@@ -1,18 +1,40 @@
 // How each figure was obtained: the auditor's part of the page, and the workbook's evidence sheet.
-import { grouped, money } from '../model/figures.ts';
+
+import { counted, grouped, money } from '../model/figures.ts';
 import {
   type Amount,
   type Comparison,
   type Erasures,
+  type KafkaFigures,
+  type Lag,
+  type LateRows,
   type PartLogFigures,
   type Report,
   STAGE_NAMES,
   type TableFigures,
 } from '../model/report.ts';
-import { kafkaAudit } from './audit/kafka.ts';
-import { type AuditSection, count, type Fact, fact, type StageAudit } from './audit/section.ts';
-import { describeRows } from './phrases.ts';
-import { STAGE_TITLES, SYSTEMS } from './wording.ts';
+import { describeRows, STAGE_TITLES, SYSTEMS } from './wording.ts';
+
+type Fact = [label: string, text: string];
+
+export interface AuditSection {
+  title: string;
+  facts: Fact[];
+  notes: string[];
+  /** The first row is the heading. */
+  table?: string[][];
+  statements: string[];
+}
+
+type StageAudit = Omit<AuditSection, 'title'>;
+
+function fact(label: string, text: string | undefined): Fact[] {
+  return text ? [[label, text]] : [];
+}
+
+function countFact(label: string, rows: number | undefined): Fact[] {
+  return rows === undefined ? [] : [[label, grouped(rows)]];
+}
 
 const ERASURE_MEANINGS: Record<Erasures['meaning'], (rows: string) => string> = {
   repeats: (rows) => `${rows}, all of them repeats`,
@@ -29,24 +51,91 @@ function tableAudit(stage: TableFigures): StageAudit {
     facts: [
       ...sums('Total', stage.amounts),
       ...sums('Total without signs', stage.grossAmounts),
-      ...count('Rows without an amount', stage.nullAmounts || undefined),
-      ...count('Rows without a key', stage.nullKeys || undefined),
-      ...count('Repeated rows', stage.repeatedRows),
+      ...countFact('Rows without an amount', stage.nullAmounts || undefined),
+      ...countFact('Rows without a key', stage.nullKeys || undefined),
+      ...countFact('Repeated rows', stage.repeatedRows),
       ...sums('Their amounts, without signs', stage.repeatedRows ? stage.repeatedAmounts : undefined),
-      ...count('Keys with conflicting rows', stage.conflictingKeys || undefined),
+      ...countFact('Keys with conflicting rows', stage.conflictingKeys || undefined),
       ...fact('Rows erased by merges', erased && ERASURE_MEANINGS[erased.meaning](grouped(erased.rows))),
-      ...count('Zero or repeated, dropped on insert', erased?.zeroOrRepeatedRows || undefined),
-      ...count('Rows that the filter leaves out', erased?.filteredRows || undefined),
+      ...countFact('Zero or repeated, dropped on insert', erased?.zeroOrRepeatedRows || undefined),
+      ...countFact('Rows that the filter leaves out', erased?.filteredRows || undefined),
     ],
     notes: [...stage.doubts, ...(erased?.notes ?? [])],
     statements: [...stage.statements, ...(erased?.statements ?? [])],
   };
 }
 
+const METHODS: Record<NonNullable<KafkaFigures['method']>, string> = {
+  offsets: 'offsets alone',
+  probe: 'offsets, and a look at some messages',
+  sample: 'offsets, and a sample of the messages',
+  scan: 'reading the messages',
+};
+
+function lagFacts({ group, backlog, windowRows, expired, oldestUnreadAt, secondsLeft }: Lag): Fact[] {
+  const unread = `${counted(backlog, 'offset')} (group ${group}), with ${counted(windowRows, 'row')} of this window`;
+  return [
+    ['Unread by the sink', unread],
+    ...countFact('Offsets deleted unread', expired || undefined),
+    ...fact('Oldest unread message', oldestUnreadAt ?? undefined),
+    ...countFact('Seconds until it is deleted', secondsLeft ?? undefined),
+  ];
+}
+
+function lateFacts({ carriedIn, insertedLater, ledger }: LateRows): Fact[] {
+  return [
+    ...countFact('Earlier rows inserted in this window', carriedIn),
+    ...countFact('Rows inserted after this window', insertedLater),
+    ...ledger.map(
+      (day): Fact => [`${day.from} to ${day.to}`, `${grouped(day.sent)} sent, ${grouped(day.inserted)} inserted`],
+    ),
+  ];
+}
+
+function kafkaAudit(stage: KafkaFigures): StageAudit {
+  const { method, bounds, lookup, lag, lagUnknown, late } = stage;
+  const offset = (value: string, known: boolean | undefined): string =>
+    known === false ? `${value} or earlier` : value;
+  const boundsText =
+    bounds &&
+    (bounds.high === null ? `at least ${grouped(bounds.low)}` : `${grouped(bounds.low)} to ${grouped(bounds.high)}`);
+  return {
+    facts: [
+      ...fact('Counted from', method && METHODS[method]),
+      ...fact('Outer bounds on the rows', boundsText),
+      ...countFact('Messages', stage.messages),
+      ...countFact('Aborted rows, left out', stage.abortedRows || undefined),
+      ...countFact('Transaction markers, left out', stage.markers || undefined),
+      ...countFact('Tombstones, left out', stage.tombstones || undefined),
+      ...countFact('Offsets behind an open transaction, left out', stage.heldBack),
+      ...countFact('Rows of earlier days that came late, left out', stage.backdatedRows),
+      ...countFact('Compacted messages, included', stage.compactedMessages || undefined),
+      ...countFact('Rows by their own timestamps', stage.rowsByTimestamp),
+      ...countFact('Repeated rows', stage.repeatedRows),
+      ...countFact('Rows without a key', stage.keylessRows || undefined),
+      ...fact('Missing records found in Kafka', lookup && `${grouped(lookup.found)} of ${grouped(lookup.sought)}`),
+      ...(lag ? lagFacts(lag) : []),
+      ...(late ? lateFacts(late) : []),
+    ],
+    notes: [lookup?.inconclusive ?? [], lagUnknown ?? []].flat(),
+    table: [
+      ['Topic', 'Partition', 'Earliest offset held', 'Start offset', 'End offset (excluded)'],
+      ...stage.offsets.map(({ topic, partition, low, start, end, startKnown, endKnown }) => [
+        topic,
+        String(partition),
+        low,
+        offset(start, startKnown),
+        offset(end, endKnown),
+      ]),
+    ],
+    statements: [],
+  };
+}
+
 function partLogAudit(stage: PartLogFigures): StageAudit {
   const facts = [
-    ...count('Rows of dropped retries, left out', stage.droppedRetryRows),
-    ...count('Collapsed on insert, included', stage.collapsedRows || undefined),
+    ...countFact('Rows of dropped retries, left out', stage.droppedRetryRows),
+    ...countFact('Collapsed on insert, included', stage.collapsedRows || undefined),
   ];
   return { facts, notes: [], statements: stage.statements };
 }
@@ -67,7 +156,7 @@ function comparisonFacts(comparison: Comparison | undefined): Fact[] {
     ['Key', comparison.keyNames.join(', ')],
     ['Compared with', `${STAGE_TITLES[comparison.against]} (${SYSTEMS[comparison.against]})`],
     ['Records that differ', comparison.unfinished ? 'not known' : grouped(comparison.differingKeys)],
-    ...count('Records of zero that the table dropped', comparison.droppedZeroKeys),
+    ...countFact('Records of zero that the table dropped', comparison.droppedZeroKeys),
   ];
 }
 

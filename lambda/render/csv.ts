@@ -1,4 +1,4 @@
-import type { Difference, Reconciled, Report, Side } from '../model/report.ts';
+import type { Difference, Reconciled, Report, SideOfKey } from '../model/report.ts';
 import { localTimes } from './local-time.ts';
 import { csvAmount, csvText } from './spreadsheet.ts';
 import { listNotices } from './wording.ts';
@@ -30,7 +30,7 @@ function head(report: Report): string {
 
 function lineWriter(timezone: string): (difference: Difference) => string {
   const local = localTimes(timezone);
-  const side = (found: Side | null): string =>
+  const side = (found: SideOfKey | null): string =>
     found ? `${csvAmount(found.amount)},${found.copies},${local(found.time)}` : ',0,';
   return ({ kind, key, currency, effect, business, warehouse, dimensions }) => {
     let line: string = kind;

@@ -1,30 +1,39 @@
-import type { Entry } from '../model/history.ts';
+import type { DayEntry } from '../model/history.ts';
 import { INDEX_PAGE } from '../model/layout.ts';
-import { checksOf, type Report } from '../model/report.ts';
-import { totalsOf } from '../model/totals.ts';
+import { checksOf, type Report, totalsOf } from '../model/report.ts';
+import { type AuditSection, auditSections } from './audit.ts';
 import { bridgeSection } from './html/bridge.ts';
 import { causesSection, repairSection, signalsSection } from './html/causes.ts';
 import { checkCards } from './html/checks.ts';
-import { evidenceSection } from './html/evidence.ts';
 import { forensicsSection } from './html/forensics.ts';
 import { historySection } from './html/history.ts';
-import { html } from './html/markup.ts';
-import { htmlPage, notice } from './html/parts.ts';
+import { callout, folded, html, htmlPage, type Markup, table } from './html/markup.ts';
 import { stagesSection } from './html/stages.ts';
 import { REPORT_STYLE } from './html/style.ts';
 import { totalsSection } from './html/totals.ts';
-import { periodOf, remarks } from './phrases.ts';
-import { headline, lead } from './wording.ts';
+import { headline, lead, periodOf, remarks } from './wording.ts';
 
-export interface Surroundings {
+interface PageSetting {
   /** The pipeline's other days. */
-  history: Entry[] | 'unreadable';
+  history: DayEntry[] | 'unreadable';
   /** The way from the page's folder up to the top of the store. */
   top: string;
 }
 
+function auditPart({ title, facts, notes, table: [heads, ...rows] = [], statements }: AuditSection): Markup {
+  return html`<h3>${title}</h3>
+    <dl>${facts.map(([label, text]) => html`<dt>${label}</dt><dd>${text}</dd>`)}</dl>
+    ${notes.map((note) => html`<p>${note}</p>`)}
+    ${heads && table(heads, rows)}
+    ${statements.length > 0 && html`<pre>${statements.join(';\n\n')}</pre>`}`;
+}
+
+function evidenceSection(report: Report): Markup {
+  return folded('For the auditor: how each figure was obtained', auditSections(report).map(auditPart));
+}
+
 /** What finance needs comes first, then what an engineer needs, then the auditor's evidence. */
-export function renderHtml(report: Report, { history, top }: Surroundings = { history: [], top: '../../' }): string {
+export function renderHtml(report: Report, { history, top }: PageSetting = { history: [], top: '../../' }): string {
   const { verdict, pipeline } = report;
   const totals = totalsOf(report);
   const body = html`<header class="${verdict}">
@@ -36,7 +45,7 @@ export function renderHtml(report: Report, { history, top }: Surroundings = { hi
   <a href="report.xlsx">Workbook</a><a href="differences.csv">Differences (CSV)</a><a href="report.json">JSON</a><a href="${top}${INDEX_PAGE}">All days</a>
 </nav>
 <main>
-  ${remarks(report).map(notice)}
+  ${remarks(report).map(callout)}
   ${totals && [totalsSection(totals, report), bridgeSection(totals, report)]}
   ${checksOf(report).length > 0 && [checkCards(report), historySection(report, history, top)]}
   ${causesSection(report)}

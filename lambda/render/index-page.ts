@@ -1,13 +1,12 @@
 import { DateTime } from 'luxon';
-import { counted, grouped } from '../model/figures.ts';
-import { daysOfMonth, type Entry, sumGaps } from '../model/history.ts';
+import { counted, grouped, isZero } from '../model/figures.ts';
+import { type DayEntry, daysOfMonth, sumGaps } from '../model/history.ts';
 import { dayLink, INDEX_PAGE, monthPage } from '../model/layout.ts';
-import { needsPage, severity, type Verdict, worstVerdict } from '../model/report.ts';
-import { isZero } from '../model/totals.ts';
-import { html, type Markup } from './html/markup.ts';
-import { badge, figure, htmlPage, MARKS } from './html/parts.ts';
+import { groupBy } from '../model/lists.ts';
+import { needsPage, VERDICTS, verdictRank, worstVerdict } from '../model/report.ts';
+import { badge, figure, html, htmlPage, MARKS, type Markup } from './html/markup.ts';
 import { BASE_STYLE } from './html/style.ts';
-import { signedIn, VERDICT_WORDS } from './wording.ts';
+import { signedIn, VERDICT_WORDS, verdictCounts } from './wording.ts';
 
 const STYLE = html`<style>${BASE_STYLE}
 body { max-width: 84rem } main { margin-top: 1rem } .legend { margin-top: .8rem; line-height: 2 }
@@ -28,7 +27,7 @@ body { max-width: 84rem } main { margin-top: 1rem } .legend { margin-top: .8rem;
 const monthName = (month: string): string =>
   DateTime.fromISO(month, { zone: 'utc', locale: 'en' }).toFormat('LLLL yyyy');
 
-function monthToDate(entries: Entry[], days: string[]): Markup {
+function monthToDate(entries: DayEntry[], days: string[]): Markup {
   if (entries.every(({ gaps }) => gaps === undefined)) return html`<span class="soft">totals are not compared</span>`;
   const compared = entries.filter(({ gaps }) => gaps);
   const sums = sumGaps(compared);
@@ -46,7 +45,7 @@ function monthToDate(entries: Entry[], days: string[]): Markup {
   return html`${lines.length > 0 ? lines : html`<div>no difference</div>`}${partial && html`<div class="soft">${partial}</div>`}`;
 }
 
-function dayCell(entry: Entry | undefined): Markup {
+function dayCell(entry: DayEntry | undefined): Markup {
   if (!entry) return html`<i></i>`;
   const { pipeline, date, verdict, gaps } = entry;
   const nets = (gaps ?? []).filter(({ net }) => !isZero(net)).map((gap) => signedIn(gap.net, gap));
@@ -55,26 +54,21 @@ function dayCell(entry: Entry | undefined): Markup {
 }
 
 /** Pipelines whose last day needs attention come first, then those with such a day earlier in the month. */
-function inOrder(entries: Entry[]): [string, Entry[]][] {
-  const pipelines = new Map<string, Entry[]>();
-  for (const entry of entries) pipelines.set(entry.pipeline, [...(pipelines.get(entry.pipeline) ?? []), entry]);
-  const urgency = (own: Entry[]): number =>
-    severity(own.at(-1)?.verdict ?? 'pass') * 2 + Number(own.some(({ verdict }) => needsPage(verdict)));
+function inOrder(entries: DayEntry[]): [string, DayEntry[]][] {
+  const pipelines = groupBy(entries, ({ pipeline }) => pipeline);
+  const urgency = (own: DayEntry[]): number =>
+    verdictRank(own.at(-1)?.verdict ?? 'pass') * 2 + Number(own.some(({ verdict }) => needsPage(verdict)));
   return [...pipelines].sort(([, a], [, b]) => urgency(b) - urgency(a));
 }
 
-function banner(month: string, entries: Entry[], lastDay: string, pipelines: number): Markup {
+function banner(month: string, entries: DayEntry[], lastDay: string, pipelines: number): Markup {
   const verdicts = entries.filter(({ date }) => date === lastDay).map(({ verdict }) => verdict);
-  const tally = (['fail', 'error', 'warn', 'pass'] satisfies Verdict[]).flatMap((verdict) => {
-    const count = verdicts.filter((found) => found === verdict).length;
-    return count > 0 ? `${VERDICT_WORDS[verdict]} ${grouped(count)}` : [];
-  });
   const absent = pipelines - verdicts.length;
   const open = entries.filter(({ verdict }) => needsPage(verdict)).length;
   return html`<header class="${worstVerdict([...verdicts, absent > 0 || open > 0 ? 'warn' : 'pass'])}">
     <p><b>Tieout</b> · ${counted(pipelines, 'pipeline')}</p>
     <h1>${monthName(month)}</h1>
-    <p class="lead">On ${lastDay}: ${[...tally, ...(absent > 0 ? [`no report ${grouped(absent)}`] : [])].join(' · ')}.
+    <p class="lead">On ${lastDay}: ${[...verdictCounts(verdicts), ...(absent > 0 ? [`no report ${grouped(absent)}`] : [])].join(' · ')}.
       ${open > 0 && `In the month, ${counted(open, 'report')} ${open === 1 ? 'stands' : 'stand'} at Fail or Error.`}</p>
   </header>`;
 }
@@ -83,7 +77,7 @@ function banner(month: string, entries: Entry[], lastDay: string, pipelines: num
  * One month of every pipeline; `entries` are in order of pipeline and date. The front page is given `months` and
  * links to them all. A month's own page links only to the front page, so that a new month outdates no page.
  */
-export function renderIndex(month: string, entries: Entry[], months?: string[]): string {
+export function renderIndex(month: string, entries: DayEntry[], months?: string[]): string {
   const days = daysOfMonth(month);
   const lastDay = days.findLast((day) => entries.some(({ date }) => date === day)) ?? `${month}-01`;
   const soFar = days.filter((day) => day <= lastDay);
@@ -102,7 +96,7 @@ export function renderIndex(month: string, entries: Entry[], months?: string[]):
 <main style="--days:${days.length}">
 <div class="row head"><span>Pipeline</span><div class="days">${days.map((_, index) => html`<span>${index + 1}</span>`)}</div><span class="sum">Difference, month to date</span></div>
 ${rows}
-<p class="legend soft">${(['pass', 'warn', 'error', 'fail'] as const).map((verdict) => html`${badge(verdict)} `)}
+<p class="legend soft">${VERDICTS.map((verdict) => html`${badge(verdict)} `)}
 </p>
 <p class="soft">A day links to its report; a blank day has none. A difference is the dashboard less the books; the gross adds
   highs and lows without their signs. Currencies are never added together.</p>

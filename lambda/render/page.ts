@@ -1,11 +1,11 @@
 // A notice for each kind of subscriber, within what SNS takes.
-import { counted } from '../model/figures.ts';
+
+import { counted, shortened } from '../model/figures.ts';
 import { decidesNothing, type Outcome } from '../model/outcome.ts';
 import type { Notice, Page, Severity } from '../model/page.ts';
-import { checksOf, type Report } from '../model/report.ts';
-import { headlineOf, leadOf } from './page/lead.ts';
-import { noticeLines, periodsOf, tally } from './page/text.ts';
-import { plainLines } from './phrases.ts';
+import { checksOf, needsPage, type Report } from '../model/report.ts';
+import { countByState, headlineOf, leadOf, noticeLines, periodsOf } from './page-text.ts';
+import { plainLines } from './wording.ts';
 
 const JSON_VERSION = 1;
 const LONGEST_SUBJECT = 99;
@@ -21,8 +21,7 @@ const bytesOf = (value: unknown): number => new TextEncoder().encode(JSON.string
 /** SNS refuses a subject with a control character, and gateways for email and SMS are safest with ASCII. */
 const ascii = (text: string, longest: number): string => text.replace(/[^ -~]+/g, '?').slice(0, longest);
 
-const clipped = (text: string, longest: number): string =>
-  (text.length > longest ? `${text.slice(0, longest)}…` : text).toWellFormed();
+const clipped = (text: string, longest: number): string => shortened(text, longest).toWellFormed();
 
 function pipelineAttribute(names: string[]): string[] {
   const unique = [...new Set(names)].map((name) => name.toWellFormed());
@@ -31,7 +30,7 @@ function pipelineAttribute(names: string[]): string[] {
 }
 
 function severityOf({ verdict }: Report): Severity {
-  return verdict === 'fail' || verdict === 'error' ? verdict : 'recovered';
+  return needsPage(verdict) ? verdict : 'recovered';
 }
 
 function subjectOf({ kind, source, outcomes }: Notice, report: Report): string {
@@ -42,7 +41,7 @@ function subjectOf({ kind, source, outcomes }: Notice, report: Report): string {
   const reports = counted(outcomes.length, 'report');
   if (kind === 'outage') return `${start} ${ascii(source ?? 'run', 30)} ${period}: ${reports} could not be checked`;
   const alone = outcomes.every((outcome) => outcome.report.pipeline === report.pipeline);
-  return `${start} ${alone ? `${ascii(report.pipeline, 30)} ` : ''}${period}: ${tally(outcomes)}`;
+  return `${start} ${alone ? `${ascii(report.pipeline, 30)} ` : ''}${period}: ${countByState(outcomes)}`;
 }
 
 /** The figures give way to the hop and the cause, which names the runbook's section. */
@@ -101,11 +100,7 @@ function render(notice: Notice, most: number, longest: number): Page {
 
 /** Lists fewer reports, in shorter words, until the page fits. */
 export function renderNotice(notice: Notice): Page {
-  for (
-    let [most, longest] = [MOST_LISTED, LONGEST_TEXT];
-    ;
-    [most, longest] = [most >> 1, Math.max(300, longest >> 1)]
-  ) {
+  for (let most = MOST_LISTED, longest = LONGEST_TEXT; ; most >>= 1, longest = Math.max(300, longest >> 1)) {
     const page = render(most > 1 ? notice : { ...notice, resolves: notice.resolves.slice(0, 200) }, most, longest);
     if (most <= 1 || bytesOf(page) <= MOST_BYTES) return page;
   }

@@ -1,23 +1,20 @@
 // Puts the findings into words, in the stored format.
-import { comparability } from '../model/comparable.ts';
+
 import type { Evidence } from '../model/evidence.ts';
-import { type CheckFinding, type Findings, verdictOf } from '../model/findings.ts';
+import type { Findings } from '../model/findings.ts';
 import { unmetNeeds } from '../model/pipeline.ts';
-import { CHECK_NAMES, type Check, type CheckName, type Diagnosis, type Report } from '../model/report.ts';
-import { isZero } from '../model/totals.ts';
+import { CHECK_NAMES, type Diagnosis, type Report } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
-import { sentences } from './phrases.ts';
 import { type WordedCause, writeCause } from './report/causes.ts';
+import { writeCheck } from './report/checks.ts';
 import type { Day } from './report/day.ts';
-import { ingestionCounts, sinkRemarks } from './report/ingestion.ts';
-import { agreement } from './report/keys.ts';
-import { howToSettle } from './report/needs.ts';
 import { say } from './report/reasons.ts';
 import { writeRepair } from './report/repair.ts';
 import { writeSignal } from './report/signals.ts';
 import { writeStages } from './report/stages.ts';
+import { sentences } from './wording.ts';
 
-interface Run {
+interface RunFacts {
   window: Window;
   /** Whether the window had not ended when it was read. */
   isLive: boolean;
@@ -32,40 +29,10 @@ const PLACES: Record<Diagnosis['hop'], string> = {
   unknown: 'The hop at fault is unknown.',
 };
 
-/** What a check that has compared its stages says, around the words for its reasons. */
-const SUMMARIES: Record<
-  CheckName,
-  (reasons: string[], finding: CheckFinding, day: Day) => (string | false | undefined)[]
-> = {
-  deviation(reasons, _, day) {
-    const notes = [day.stages.business, day.stages.aggregate].flatMap((stage) => say(stage?.notes ?? [], day));
-    const differs = day.flow.deviations.some(({ total }) => !isZero(total.net));
-    return [...reasons, agreement(day), comparability(day.pipeline).whyNot, ...(differs ? new Set(notes) : [])];
-  },
-  duplicates: (reasons) => reasons,
-  ingestion: (reasons, finding, day) => [ingestionCounts(finding, day), ...reasons, ...sinkRemarks(finding, day)],
-};
-
-function writeCheck(name: CheckName, finding: CheckFinding, day: Day): Check {
-  const { ruling, value, limits, reasons, needs, repaired } = finding;
-  const hasCompared = !reasons.every(({ code }) => code === 'unreadable' || code === 'empty');
-  const said = hasCompared ? SUMMARIES[name](say(reasons, day), finding, day) : say(reasons, day);
-  const undecided = ruling === 'undecided';
-  return {
-    verdict: verdictOf(ruling),
-    value,
-    threshold: (value?.startsWith('-') ? limits.below : null) ?? limits.above,
-    limits,
-    summary: sentences(...new Set(said), undecided && howToSettle(needs)),
-    ...(undecided && { undecided, settledBy: needs }),
-    ...(repaired && { repaired }),
-  };
-}
-
 export function writeReport(
   evidence: Evidence,
   findings: Findings<WordedCause>,
-  { window, isLive, stamp }: Run,
+  { window, isLive, stamp }: RunFacts,
 ): Report {
   const day: Day = { ...evidence, ...findings };
   const { pipeline, errors, bridge, comparison, summing, forensics, deduplication, uninvestigated = [] } = evidence;

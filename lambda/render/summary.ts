@@ -1,7 +1,7 @@
 import Big from 'big.js';
 import { counted, money } from '../model/figures.ts';
-import { type Bridge, checksOf, DIFFERENCE_KINDS, type Report, type Verdict } from '../model/report.ts';
-import { againstLimit, periodOf, plainLines, remarks, stageLines } from './phrases.ts';
+import { type Bridge, checksOf, type Report, type Verdict } from '../model/report.ts';
+import { againstLimit, LINE_NAMES, periodOf, plainLines, remarks, stageLines } from './wording.ts';
 
 type Paint = (verdict: Verdict, text: string) => string;
 
@@ -10,7 +10,7 @@ const MOST_CURRENCIES = 5;
 /** Only the lines that hold something. */
 function bridgeLines(bridge: Bridge): string[] {
   const signed = (amount: string): string => `${Big(amount).gt(0) ? '+' : ''}${money(amount, bridge.currency)}`;
-  const lines = [...DIFFERENCE_KINDS, 'unexplained' as const].flatMap((kind) => {
+  const lines = LINE_NAMES.flatMap((kind) => {
     const { rows, amount } = bridge[kind];
     if (rows === 0 && Big(amount).eq(0)) return [];
     return [`  ${kind.padEnd(12)}${signed(amount)}${rows > 0 ? ` (${counted(rows, 'key')})` : ''}`];

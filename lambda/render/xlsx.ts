@@ -10,7 +10,7 @@ import {
   paragraph,
   type Sheet,
   SOFT,
-  text,
+  textCell,
   title,
 } from './xlsx/cells.ts';
 import { differencesSheet } from './xlsx/differences.ts';
@@ -19,7 +19,7 @@ import { summarySheet } from './xlsx/summary.ts';
 function evidenceSheet(report: Report): Sheet {
   const widths = [30, 14, 24, 24, 40];
   const labelled = (label: string, value: string): Row => [
-    text(label, { ...SOFT, alignVertical: 'top' }),
+    textCell(label, { ...SOFT, alignVertical: 'top' }),
     ...paragraph(value, widths.slice(1)),
   ];
   const rows = auditSections(report).flatMap(
@@ -28,7 +28,7 @@ function evidenceSheet(report: Report): Sheet {
       ...facts.map(([label, value]) => labelled(label, value)),
       ...notes.map((note) => labelled('Note', note)),
       ...(heads
-        ? [heading(heads, () => false), ...lines.map((line) => line.map((value) => text(value, { format: '@' })))]
+        ? [heading(heads, () => false), ...lines.map((line) => line.map((value) => textCell(value, { format: '@' })))]
         : []),
       ...statements.map((statement) => labelled('Statement', statement)),
       [],

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { describeError } from '../model/errors.ts';
-import { chartedMonths, type Entry, entryOf, monthOf } from '../model/history.ts';
+import { chartedMonths, type DayEntry, entryOf, monthOf } from '../model/history.ts';
 import { INDEX_PAGE, monthPage } from '../model/layout.ts';
 import type { Report } from '../model/report.ts';
 import { renderIndex } from '../render/index-page.ts';
@@ -10,8 +10,8 @@ import type { Store } from '../store/store.ts';
 const REQUESTS_AT_ONCE = 16;
 
 /** The entries by their pipeline's file, and an empty list for the other files of their last 30 days. */
-function byPipelineFile(entries: Entry[]): Map<string, Entry[]> {
-  const files = new Map<string, Entry[]>();
+function byPipelineFile(entries: DayEntry[]): Map<string, DayEntry[]> {
+  const files = new Map<string, DayEntry[]>();
   for (const entry of entries) {
     for (const month of chartedMonths(entry.date)) {
       const file = pipelineFile(entry.pipeline, month);
@@ -23,13 +23,10 @@ function byPipelineFile(entries: Entry[]): Map<string, Entry[]> {
 
 // A page reads its state inside `update`: if another run draws the page meanwhile, this one reads and draws again.
 
-async function enterMonth(store: Store, month: string, entries: Entry[]): Promise<void> {
+async function enterMonth(store: Store, month: string, entries: DayEntry[]): Promise<void> {
   const file = indexFile(month);
-  await addEntries(
-    store,
-    file,
-    entries.map(({ checks: _, ...entry }) => entry),
-  );
+  const withoutChecks = entries.map(({ checks: _, ...entry }) => entry);
+  await addEntries(store, file, withoutChecks);
   await store.update(monthPage(month), async () => renderIndex(month, await readEntries(store, file)));
 }
 

@@ -1,5 +1,5 @@
 import { describeError } from '../model/errors.ts';
-import { chartedMonths, type Entry, entryOf, isNewer, monthOf } from '../model/history.ts';
+import { chartedMonths, type DayEntry, entryOf, isNewer, monthOf } from '../model/history.ts';
 import { dayFolder, reportFolder } from '../model/layout.ts';
 import type { Reconciled, Report } from '../model/report.ts';
 import { parseReport } from '../model/stored.ts';
@@ -7,8 +7,6 @@ import { renderCsv } from '../render/csv.ts';
 import { renderHtml } from '../render/html.ts';
 import { addEntries, pipelineFile, readEntries } from '../store/history.ts';
 import type { Store } from '../store/store.ts';
-
-export { publishIndex } from './publish-index.ts';
 
 type Body = string | Uint8Array;
 
@@ -19,7 +17,7 @@ export async function readReport(store: Store, pipeline: string, date: string): 
   return text === undefined ? undefined : parseReport(text, `${store.root}/${key}`);
 }
 
-async function recentDays(store: Store, { pipeline, date }: Report): Promise<Entry[] | 'unreadable'> {
+async function recentDays(store: Store, { pipeline, date }: Report): Promise<DayEntry[] | 'unreadable'> {
   const files = date === null ? [] : chartedMonths(date).map((month) => pipelineFile(pipeline, month));
   return Promise.all(files.map((file) => readEntries(store, file))).then(
     (months) => months.flat(),

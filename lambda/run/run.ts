@@ -6,11 +6,9 @@ import { hangUpsFinished } from '../sources/waiting.ts';
 import { type Job, type JobOptions, openJob } from './job.ts';
 import { inLanes } from './lanes.ts';
 import { page } from './paging.ts';
-import { makePlan, type Plan, type Request } from './plan.ts';
-import { publishIndex } from './publish.ts';
+import { makePlan, type Plan, type RunRequest } from './plan.ts';
+import { publishIndex } from './publish-index.ts';
 import { recall, runTask } from './task.ts';
-
-export type { Outcome };
 
 export interface Progress {
   planned?(plan: Plan): void;
@@ -24,7 +22,7 @@ export interface Progress {
   ended?(outcomes: Outcome[]): void;
 }
 
-export interface RunOptions extends JobOptions, Request {
+interface RunOptions extends JobOptions, RunRequest {
   progress?: Progress;
   /** How long a pipeline's page may wait for the rest of the run. */
   patienceMs?: number;

@@ -1,12 +1,14 @@
 // A run in three steps, for a Step Functions Distributed Map. They hand over through the store.
+
 import pLimit from 'p-limit';
 import { ConfigError } from '../model/errors.ts';
 import type { Outcome, Task } from '../model/outcome.ts';
+import { windowOf } from '../model/window.ts';
 import { hangUpsFinished } from '../sources/waiting.ts';
 import { splitS3Uri } from '../store/store.ts';
 import type { Job } from './job.ts';
 import { inLanes } from './lanes.ts';
-import { makePlan, type Plan, type Request, windowOf } from './plan.ts';
+import { makePlan, type Plan, type RunRequest } from './plan.ts';
 import { conclude, READS_AT_ONCE } from './run.ts';
 import { runTask, storeResult, unfinished } from './task.ts';
 
@@ -26,7 +28,7 @@ function unpack<Content>(text: string): Content {
   return content;
 }
 
-export async function planStep(job: Job, request: Request): Promise<{ bucket: string; key: string; plan: string }> {
+export async function planStep(job: Job, request: RunRequest): Promise<{ bucket: string; key: string; plan: string }> {
   const place = splitS3Uri(job.store.root);
   if (!place) throw new ConfigError(`a plan needs its reports in S3, but they go to the folder ${job.store.root}`);
   const plan = await makePlan(job, request);
@@ -45,7 +47,7 @@ export async function planStep(job: Job, request: Request): Promise<{ bucket: st
 
 export async function itemStep(job: Job, plan: string, pipeline: string, date: string): Promise<Outcome> {
   // The reason is the plan's to give, which `finish` reads.
-  const task: Task = { pipeline, window: windowOf(job, date), reason: 'requested' };
+  const task: Task = { pipeline, window: windowOf(date, job.config.timezone), reason: 'requested' };
   const outcomes: Outcome[] = [];
   await inLanes([task], { lanes: 1, deadline: job.deadlines.reading }, async (_, deadline) => {
     outcomes.push(await runTask(job, task, { deadline, onStage: () => {} }));

@@ -1,7 +1,9 @@
 // One pipeline and window: reconciled, and stored.
+
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dayIn } from '../alert/ledger.ts';
+import { gather } from '../gather/gather.ts';
 import type { GatherContext } from '../gather/reading.ts';
 import { reportFolder } from '../model/layout.ts';
 import {
@@ -17,11 +19,12 @@ import {
 } from '../model/outcome.ts';
 import type { Pipeline } from '../model/pipeline.ts';
 import { type CheckName, needsPage, type Reconciled, type Report } from '../model/report.ts';
-import { isoInstant } from '../model/window.ts';
-import { describeStageError } from '../render/phrases.ts';
+import { isoInstant, type Window } from '../model/window.ts';
+import { writeReport } from '../render/report.ts';
+import { describeStageError } from '../render/wording.ts';
+import { decide } from '../verdict/decide.ts';
 import type { Job } from './job.ts';
 import { publishReport, readReport } from './publish.ts';
-import { reconcile } from './reconcile.ts';
 
 const WIND_DOWN_MS = 10_000;
 
@@ -74,6 +77,20 @@ export async function storeResult(job: Job, { reason }: Task, reconciled: Reconc
     outcome.failures.push(`The report could not be stored in ${job.store.root}: ${job.describe(error)}`);
   }
   return outcome;
+}
+
+export async function reconcile(
+  pipeline: Pipeline,
+  window: Window,
+  stamp: Pick<Report, 'runId' | 'producedBy'>,
+  context: GatherContext,
+): Promise<Reconciled> {
+  const isLive = window.to > Date.now();
+  const { evidence, differences } = await gather({ ...context, pipeline, window, errors: [], uninvestigated: [] });
+  context.onEvidence?.(evidence);
+  const run = { window, isLive, stamp: { ...stamp, generatedAt: isoInstant(Date.now()) } };
+  // A cause whose id is not accepted here lacks its words in render/report/causes.ts.
+  return { report: writeReport(evidence, decide(evidence), run), differences };
 }
 
 /** Never throws. Reading stops when `deadline` aborts. */

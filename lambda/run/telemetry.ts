@@ -2,9 +2,9 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import Big from 'big.js';
-import { ageOf } from '../model/days.ts';
 import type { Outcome } from '../model/outcome.ts';
-import { checksOf, needsPage, severity, worstVerdict } from '../model/report.ts';
+import { checksOf, needsPage, verdictRank, worstVerdict } from '../model/report.ts';
+import { ageOf } from '../model/window.ts';
 
 const CHECK_METRICS = { deviation: 'Deviation', duplicates: 'Duplicates', ingestion: 'Ingestion' } as const;
 const LEVELS = { pass: 'info', warn: 'warn', error: 'error', fail: 'error' } as const;
@@ -26,7 +26,7 @@ export function openTelemetry(requestId: string | undefined): Telemetry {
   function measurePipeline({ report, seconds }: Outcome): void {
     const line = metrics();
     line.addDimension('pipeline', asDimension(report.pipeline));
-    line.addMetric('Verdict', MetricUnit.NoUnit, severity(report.verdict));
+    line.addMetric('Verdict', MetricUnit.NoUnit, verdictRank(report.verdict));
     line.addMetric('Duration', MetricUnit.Seconds, seconds);
     for (const [name, { value }] of checksOf(report)) {
       if (value !== null) line.addMetric(CHECK_METRICS[name], MetricUnit.Percent, Big(value).times(100).toNumber());
@@ -63,20 +63,15 @@ export function openTelemetry(requestId: string | undefined): Telemetry {
           return { pipeline, date, verdict, ageDays: ageOf(date as string, lastNights[0]?.report.date as string) };
         });
       const inconclusive = outcomes.filter((outcome) => outcome.inconclusive).length;
-      logger[failures.length > 0 ? 'error' : 'info']('ended', {
-        reports: outcomes.length,
-        inconclusive,
-        paged,
-        stillOpen,
-        failures,
-      });
+      const level = failures.length > 0 ? 'error' : 'info';
+      logger[level]('ended', { reports: outcomes.length, inconclusive, paged, stillOpen, failures });
 
       // A backfill would be drawn as tonight's figure, and would hide a missed night from the alarm.
       if (lastNights.length === 0) return;
       lastNights.forEach(measurePipeline);
       const line = metrics();
       const worst = worstVerdict(lastNights.map(({ report }) => report.verdict));
-      line.addMetric('Verdict', MetricUnit.NoUnit, severity(worst));
+      line.addMetric('Verdict', MetricUnit.NoUnit, verdictRank(worst));
       if (failures.length === 0) line.addMetric('RunCompleted', MetricUnit.Count, 1);
       line.publishStoredMetrics();
     },

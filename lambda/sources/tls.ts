@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { resolve } from 'node:path';
 import { type ConnectionOptions, checkServerIdentity } from 'node:tls';
-import type { Tls } from '../config/login.ts';
+import type { Tls } from '../config/sources.ts';
 
 type PemSetting = 'ca' | 'cert' | 'key';
 

@@ -57,7 +57,7 @@ export async function hangUpsFinished(): Promise<void> {
   await Promise.all(hangingUp);
 }
 
-export interface Watched {
+interface Watched {
   /** Changes whenever something arrives. Undefined while nothing is awaited, as when the reader has paused. */
   progress(): number | undefined;
   /** Asks the server over another connection. True only when it is sure that no answer is on its way. */

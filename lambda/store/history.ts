@@ -1,5 +1,5 @@
 // The state behind the charts and the index. A file holds one month, so no run reads more as the years pass.
-import { type Entry, mergeEntries } from '../model/history.ts';
+import { type DayEntry, mergeEntries } from '../model/history.ts';
 import { parseEntries, parseMonths, STATE_FORMAT } from '../model/stored.ts';
 import type { Store } from './store.ts';
 
@@ -15,12 +15,12 @@ export function indexFile(month: string): string {
   return `.tieout/index/${month}.json`;
 }
 
-export async function readEntries(store: Store, file: string): Promise<Entry[]> {
+export async function readEntries(store: Store, file: string): Promise<DayEntry[]> {
   return parseEntries(await store.get(file), `${store.root}/${file}`);
 }
 
 /** Returns all that the file then holds. A file that cannot be read is left as it is. */
-export async function addEntries(store: Store, file: string, arriving: Entry[]): Promise<Entry[]> {
+export async function addEntries(store: Store, file: string, arriving: DayEntry[]): Promise<DayEntry[]> {
   if (arriving.length === 0) return readEntries(store, file);
   let entries = arriving;
   await store.update(file, (text) => {

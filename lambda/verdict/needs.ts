@@ -1,9 +1,9 @@
 // What else a run should fetch, given what it has. Cheap counts come first, and a closer look only where it can matter.
 import { isPoint } from '../model/count.ts';
 import type { Evidence } from '../model/evidence.ts';
+import { isZero } from '../model/figures.ts';
 import type { Findings } from '../model/findings.ts';
 import { FETCHED_NEEDS, type FetchedNeed } from '../model/needs.ts';
-import { isZero } from '../model/totals.ts';
 import { keysThatAre } from './measure/books.ts';
 import { unexplainedRows } from './measure/late.ts';
 

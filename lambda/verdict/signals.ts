@@ -1,7 +1,8 @@
 // Early warnings. Each figure is a maximum or a count, since a short stall leaves no mark on a mean.
+
 import type { Evidence, Pressure } from '../model/evidence.ts';
 import type { SignalFinding } from '../model/findings.ts';
-import type { SignalId } from '../model/report.ts';
+import { SIGNAL_IDS, type SignalId } from '../model/report.ts';
 
 /** Of several servers the worst counts, and none is normal unless all were seen. */
 function weigh(id: SignalId, warnsFrom: number, readings: Pressure[]): SignalFinding {
@@ -21,15 +22,7 @@ export function weighSignals({ pressure, pipeline }: Evidence): SignalFinding[] 
     'keeper-requests': 500,
     'replication-queue': 1000,
   };
-  const ids = Object.keys(warnsFrom) as SignalId[];
-  return (
-    pressure &&
-    ids.map((id) =>
-      weigh(
-        id,
-        warnsFrom[id],
-        pressure.map((server) => server[id]),
-      ),
-    )
-  );
+  if (!pressure) return undefined;
+  const readingsOf = (id: SignalId): Pressure[] => pressure.map((server) => server[id]);
+  return SIGNAL_IDS.map((id) => weigh(id, warnsFrom[id], readingsOf(id)));
 }

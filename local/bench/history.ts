@@ -1,5 +1,5 @@
 // One day's run with a year behind it in the tables, the topic, the logs and the store, against the same day alone.
-import { addDays, spanOf } from '../../lambda/model/days.ts';
+import { addDays, spanOf } from '../../lambda/model/window.ts';
 import { median, spread } from './measure.ts';
 import { type Estate, withEstate } from './scale/estate.ts';
 

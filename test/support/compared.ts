@@ -2,7 +2,7 @@ import Big from 'big.js';
 import { expect } from 'vitest';
 import { parseConfig } from '../../lambda/config/parse.ts';
 import { chooseWindows } from '../../lambda/model/window.ts';
-import { reconcile } from '../../lambda/run/reconcile.ts';
+import { reconcile } from '../../lambda/run/task.ts';
 import { createCredentials } from '../../lambda/sources/credentials.ts';
 import { record } from './recordings.ts';
 import { createTable, DATE, execute, INSTANT, NOON, nullable, SOURCES } from './world.ts';

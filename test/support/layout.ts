@@ -15,6 +15,7 @@ const IMPURE_MEMBERS = ['Date.now', 'DateTime.now', 'DateTime.local', 'Math.rand
 /** Without an argument, these read the clock. */
 const CLOCKS = ['Date', 'DateTime.utc'];
 const IMPORTS = /^(Import(Declaration|Expression)|Export(Named|All)Declaration|TSImportType)$/;
+const TYPES = /^(TSInterface|TSTypeAlias|Class)Declaration$/;
 
 /** Every node, but for the names of properties. */
 function nodesOf(node, found = []) {
@@ -47,13 +48,26 @@ function importOf(file, { type, source, importKind, exportKind }) {
   };
 }
 
+/** What a file exports, and the types that it declares for itself. */
+function namesOf({ body }) {
+  return body.flatMap((statement) => {
+    const { type, id, declarations } = statement.declaration ?? statement;
+    if (statement.type !== 'ExportNamedDeclaration' && !TYPES.test(type)) return [];
+    const declared = declarations?.flatMap((one) => one.id.elements ?? one.id) ?? [id];
+    return declared.flatMap((node) => node?.name ?? []);
+  });
+}
+
 /** `texts` holds each file's source, by its path within lambda/. */
 export function treeOf(texts) {
   return new Map(
     Object.entries(texts).map(([file, text]) => {
-      const nodes = file.endsWith('.ts') ? nodesOf(parseAst(text, { lang: 'ts' }, file)) : [];
-      const imports = nodes.filter(({ type, source }) => IMPORTS.test(type) && source);
-      return [file, { imports: imports.map((node) => importOf(file, node)), impurities: nodes.flatMap(impurityOf) }];
+      const program = parseAst(file.endsWith('.ts') ? text : '', { lang: 'ts' }, file);
+      const nodes = nodesOf(program);
+      const imports = nodes
+        .filter(({ type, source }) => IMPORTS.test(type) && source)
+        .map((node) => importOf(file, node));
+      return [file, { imports, impurities: nodes.flatMap(impurityOf), names: namesOf(program) }];
     }),
   );
 }
@@ -82,6 +96,15 @@ export function circles(tree) {
   }
   for (const file of tree.keys()) visit(file, []);
   return found;
+}
+
+/** One word means one thing, so no two files export the same name, or declare the same type. */
+export function homonyms(tree) {
+  const files = new Map();
+  for (const [file, { names }] of tree) {
+    for (const name of new Set(names)) files.set(name, [...(files.get(name) ?? []), file]);
+  }
+  return [...files].flatMap(([name, those]) => (those.length > 1 ? `${name} is in ${those.join(' and ')}` : []));
 }
 
 /** Whatever a pure file loads is held to the same rules, in whichever folder it lies. */

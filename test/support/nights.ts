@@ -1,6 +1,6 @@
 // A pipeline with a month of days, whose warehouse can be broken and mended between one night and the next.
 import { dirname, join } from 'node:path';
-import { addDays } from '../../lambda/model/days.ts';
+import { addDays } from '../../lambda/model/window.ts';
 import { insertRows } from '../../local/seed/clickhouse.ts';
 import { makeOrders } from '../../local/seed/orders.ts';
 import { books, clickhouse, execute, warehouse } from './world.ts';

@@ -2,7 +2,7 @@
 import Big from 'big.js';
 import { parse } from 'csv-parse/sync';
 import readExcelFile from 'read-excel-file/node';
-import { add, ratio } from '../../lambda/model/decimal.ts';
+import { add, ratio } from '../../lambda/model/figures.ts';
 import { DIFFERENCE_KINDS } from '../../lambda/model/report.ts';
 
 const unsigned = (amount) => amount.replace('-', '');

@@ -1,9 +1,11 @@
 // Reports as earlier releases stored them. Never regenerate these files: every later release must read them.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { grouped } from '../../lambda/model/figures.ts';
-import { publishIndex, publishReport, readReport } from '../../lambda/run/publish.ts';
+import { publishReport, readReport } from '../../lambda/run/publish.ts';
+import { publishIndex } from '../../lambda/run/publish-index.ts';
 import { sheetsOf, visibleText } from '../support/reports.ts';
 
 const folder = join(import.meta.dirname, '../fixtures');

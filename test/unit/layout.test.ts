@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { circles, impurities, strays, treeOf, upwardImports } from '../support/layout.ts';
+import { circles, homonyms, impurities, strays, treeOf, upwardImports } from '../support/layout.ts';
 
 describe('lambda/', () => {
   const root = join(import.meta.dirname, '../../lambda');
@@ -14,6 +14,7 @@ describe('lambda/', () => {
   test('holds only the ways in and the listed folders', () => expect(strays(tree)).toEqual([]));
   test('has imports that point down the list', () => expect(upwardImports(tree)).toEqual([]));
   test('has no circle of imports', () => expect(circles(tree)).toEqual([]));
+  test('gives each exported name, and each type, one meaning', () => expect(homonyms(tree)).toEqual([]));
   test('keeps verdict/, keys/, render/ and model/ from the network, files, the environment and the clock', () =>
     expect(impurities(tree)).toEqual([]));
 });
@@ -79,6 +80,20 @@ describe('the rules find', () => {
     const pure = ['verdict/checks/a.ts', 'keys/a.ts', 'render/a.ts', 'model/a.ts'];
     const tree = treeOf(Object.fromEntries([...pure, 'run/a.ts'].map((file) => [file, text])));
     expect(impurities(tree)).toEqual(pure.map((file) => `${file} uses ${name}`));
+  });
+
+  test.each([
+    ['export const a = 1;', 'export async function a() {}'],
+    ['export const [a, b] = [1, 2];', 'export class a {}'],
+    ['export interface a {}', 'type a = string;'],
+    ['interface a {}', 'class a {}'],
+  ])('one name in `%s` and `%s`', (one, other) => {
+    expect(homonyms(treeOf({ 'run/a.ts': one, 'store/b.ts': other }))).toEqual(['a is in run/a.ts and store/b.ts']);
+  });
+
+  test("no second meaning in a file's own function, or in a name that is only passed on", () => {
+    const texts = { 'run/a.ts': 'export const a = 1;', 'run/b.ts': "function a() {} export * from './a.ts';" };
+    expect(homonyms(treeOf(texts))).toEqual([]);
   });
 
   test('an impure file that a pure one loads, but not one whose types it reads', () => {

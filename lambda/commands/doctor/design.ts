@@ -2,7 +2,7 @@
 
 import type { Source } from '../../config/sources.ts';
 import type { TableRole, TableStage } from '../../model/pipeline.ts';
-import type { Probe } from '../../model/probe.ts';
+import type { Trial } from '../../model/trial.ts';
 import type { TableListing } from '../../sources/catalogue/catalogue.ts';
 import { quoteTable } from '../../sources/sql/names.ts';
 import { type Column, type Dialect, FLOAT_PLACES } from '../../sources/sql/session.ts';
@@ -17,7 +17,7 @@ export interface Design {
   readsWholeTable: boolean | undefined;
 }
 
-type Warning = Omit<Probe, 'status'> | undefined;
+type Warning = Omit<Trial, 'status'> | undefined;
 
 function mentions(sql: string | undefined, column: string): boolean {
   const words: string[] = sql?.match(/'[^']*'|`[^`]+`|"[^"]+"|[\p{L}\p{N}_$]+/gu) ?? [];
@@ -107,7 +107,7 @@ function otherReplicas({ source, listing }: Design): Warning {
   };
 }
 
-export function designWarnings(role: TableRole, stage: TableStage, design: Design): Probe[] {
+export function designWarnings(role: TableRole, stage: TableStage, design: Design): Trial[] {
   const fedBySink =
     role === 'business' ? [] : [summingEngine(design), unnamedVersion(stage, design), otherReplicas(design)];
   return [

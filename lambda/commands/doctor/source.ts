@@ -2,27 +2,26 @@ import { isDeepStrictEqual } from 'node:util';
 import type { KafkaSource } from '../../config/sources.ts';
 import { counted } from '../../model/figures.ts';
 import { type KafkaStage, type Pipeline, TABLE_ROLES } from '../../model/pipeline.ts';
-import type { Probe } from '../../model/probe.ts';
+import type { DoctorFinding, Trial } from '../../model/trial.ts';
 import type { Visit } from '../visit.ts';
-import type { Finding } from './finding.ts';
 import { examineLoggedTables, examineSystemTables } from './system.ts';
 import { examineTable } from './table.ts';
 
-interface Trial {
+interface Step {
   subject: string;
-  run(): Promise<Probe[]>;
+  run(): Promise<Trial[]>;
 }
 
 // One table may be locked. After a second wait the server is taken to be silent, so that the time is bounded.
 const MOST_SILENCES = 2;
 
-async function examineTopics(visit: Visit, stage: KafkaStage): Promise<Probe[]> {
+async function examineTopics(visit: Visit, stage: KafkaStage): Promise<Trial[]> {
   const { examineKafka } = await import('../../sources/kafka/examine.ts');
   const { evidence, failure } = await visit.step((source, limit) => examineKafka(source as KafkaSource, stage, limit));
   return evidence ?? [{ status: 'fail', message: `${visit.name} could not be read: ${failure}` }];
 }
 
-function* trialsOf(visit: Visit, pipeline: Pipeline): Iterable<Trial> {
+function* stepsOf(visit: Visit, pipeline: Pipeline): Iterable<Step> {
   const subject = (stage: string): string => `pipelines.${pipeline.name}.${stage}`;
   const { kafka, partLog = [], raw, aggregate } = pipeline;
   for (const role of TABLE_ROLES) {
@@ -36,31 +35,28 @@ function* trialsOf(visit: Visit, pipeline: Pipeline): Iterable<Trial> {
   }
 }
 
-function* systemTrials(visit: Visit, pipelines: Pipeline[]): Iterable<Trial> {
+function* systemSteps(visit: Visit, pipelines: Pipeline[]): Iterable<Step> {
   const countsInserts = pipelines.some(({ partLog }) => partLog?.some(({ source }) => source === visit.name));
   if (countsInserts || pipelines.some(({ raw }) => raw?.source === visit.name))
     yield { subject: `sources.${visit.name}`, run: () => examineSystemTables(visit, countsInserts) };
 }
 
 /** Logs in, then tries every stage that reads the source, over one connection at a time. */
-export async function examineSource(visit: Visit, pipelines: Pipeline[]): Promise<Finding[]> {
+export async function examineSource(visit: Visit, pipelines: Pipeline[]): Promise<DoctorFinding[]> {
   const subject = `sources.${visit.name}`;
   const failure = await visit.logIn();
   if (failure !== undefined)
     return [{ subject, ...visit.failed('It could not be reached, so no stage on it was tried', failure) }];
   const { account } = visit.grantee;
-  const findings: Finding[] = account ? [{ subject, status: 'ok', message: `Logged in as ${account}.` }] : [];
+  const findings: DoctorFinding[] = account ? [{ subject, status: 'ok', message: `Logged in as ${account}.` }] : [];
 
-  const trials = [
-    ...systemTrials(visit, pipelines),
-    ...pipelines.flatMap((pipeline) => [...trialsOf(visit, pipeline)]),
-  ];
-  for (const [index, trial] of trials.entries()) {
+  const steps = [...systemSteps(visit, pipelines), ...pipelines.flatMap((pipeline) => [...stepsOf(visit, pipeline)])];
+  for (const [index, step] of steps.entries()) {
     if (visit.unreachable || visit.silences >= MOST_SILENCES) {
-      const message = `It does not answer, which leaves ${counted(trials.length - index, 'stage')} untried.`;
+      const message = `It does not answer, which leaves ${counted(steps.length - index, 'stage')} untried.`;
       return [...findings, { subject, status: 'fail', message }];
     }
-    findings.push(...(await trial.run()).map((probe) => ({ subject: trial.subject, ...probe })));
+    findings.push(...(await step.run()).map((trial) => ({ subject: step.subject, ...trial })));
   }
   return findings;
 }

@@ -1,5 +1,5 @@
 import { describeError } from '../../model/errors.ts';
-import type { Probe } from '../../model/probe.ts';
+import type { Trial } from '../../model/trial.ts';
 import { openStore } from '../../store/open.ts';
 import type { Store } from '../../store/store.ts';
 
@@ -20,7 +20,7 @@ function neededRights(root: string): string | undefined {
   return bucket && `Allow s3:GetObject and s3:PutObject on ${arn}${prefix}/*, and s3:ListBucket on ${arn}.`;
 }
 
-export async function examineStore(reports: string, configFolder: string, patienceMs: number): Promise<Probe[]> {
+export async function examineStore(reports: string, configFolder: string, patienceMs: number): Promise<Trial[]> {
   const store = await openStore(reports, configFolder);
   try {
     await tryStore(store.until(Date.now() + patienceMs));

@@ -1,6 +1,6 @@
 // ClickHouse's own tables, from which inserts and merges are read.
 import type { ClickHouseSource } from '../../config/sources.ts';
-import type { Probe } from '../../model/probe.ts';
+import type { Trial } from '../../model/trial.ts';
 import { SYSTEM_GRANTS } from '../../sources/clickhouse/grants.ts';
 import { openLogs } from '../../sources/clickhouse/system/logs.ts';
 import { findStorage, fullName } from '../../sources/clickhouse/system/storage.ts';
@@ -22,9 +22,9 @@ async function standingOf(session: SqlSession, table: string): Promise<Standing>
   }
 }
 
-async function examineGrants(session: SqlSession, account: string, countsInserts: boolean): Promise<Probe[]> {
+async function examineGrants(session: SqlSession, account: string, countsInserts: boolean): Promise<Trial[]> {
   const readable: string[] = [];
-  const probes: Probe[] = [];
+  const trials: Trial[] = [];
   for (const { table, neededFor, required } of SYSTEM_GRANTS) {
     const name = table.replace('*', '');
     const standing = await standingOf(session, name);
@@ -32,17 +32,17 @@ async function examineGrants(session: SqlSession, account: string, countsInserts
     if (standing === 'readable') readable.push(name);
     else if (standing === 'denied') {
       const fix = `GRANT SELECT ON system.${table} TO ${account};`;
-      probes.push({ status, message: `system.${name} may not be read. It is for ${neededFor}.`, fix });
+      trials.push({ status, message: `system.${name} may not be read. It is for ${neededFor}.`, fix });
     } else {
       const fix = `Add <${name}><table>${name}</table></${name}> to the server's configuration, or wait for the log's first flush.`;
-      probes.push({ status, message: `system.${name} does not exist. It is for ${neededFor}.`, fix });
+      trials.push({ status, message: `system.${name} does not exist. It is for ${neededFor}.`, fix });
     }
   }
   const message = `These system tables can be read: ${readable.join(', ')}.`;
-  return readable.length > 0 ? [{ status: 'ok', message }, ...probes] : probes;
+  return readable.length > 0 ? [{ status: 'ok', message }, ...trials] : trials;
 }
 
-async function examineCluster(visit: Visit): Promise<Probe> {
+async function examineCluster(visit: Visit): Promise<Trial> {
   const { evidence, failure } = await visit.inSession(async (session, source) => {
     const logs = await openLogs(session, (source as ClickHouseSource).cluster);
     return session.query(`SELECT toString(count()) AS replicas FROM ${logs.everywhere('SELECT 1')}`);
@@ -51,7 +51,7 @@ async function examineCluster(visit: Visit): Promise<Probe> {
   return { status: 'ok', message: `Every replica of the cluster answers: ${evidence[0]?.replicas} in all.` };
 }
 
-export async function examineSystemTables(visit: Visit, countsInserts: boolean): Promise<Probe[]> {
+export async function examineSystemTables(visit: Visit, countsInserts: boolean): Promise<Trial[]> {
   const { evidence, failure } = await visit.inSession((session) =>
     examineGrants(session, visit.grantee.account, countsInserts),
   );
@@ -59,12 +59,12 @@ export async function examineSystemTables(visit: Visit, countsInserts: boolean):
   return (visit.source as ClickHouseSource).cluster ? [...evidence, await examineCluster(visit)] : evidence;
 }
 
-export async function examineLoggedTables(visit: Visit, patterns: string[]): Promise<Probe[]> {
-  const probes: Probe[] = [];
+export async function examineLoggedTables(visit: Visit, patterns: string[]): Promise<Trial[]> {
+  const trials: Trial[] = [];
   for (const pattern of patterns) {
     const { evidence, failure } = await visit.inSession((session) => findStorage(session, [pattern]));
-    if (failure !== undefined) probes.push(visit.failed('Inserts cannot be counted', failure));
-    else probes.push({ status: 'ok', message: `Inserts are counted for ${evidence.map(fullName).join(', ')}.` });
+    if (failure !== undefined) trials.push(visit.failed('Inserts cannot be counted', failure));
+    else trials.push({ status: 'ok', message: `Inserts are counted for ${evidence.map(fullName).join(', ')}.` });
   }
-  return probes;
+  return trials;
 }

@@ -1,7 +1,7 @@
 import { nearest } from '../../config/nearest.ts';
 import type { Source } from '../../config/sources.ts';
 import type { TableRole, TableStage } from '../../model/pipeline.ts';
-import type { Probe } from '../../model/probe.ts';
+import type { Trial } from '../../model/trial.ts';
 import type { Window } from '../../model/window.ts';
 import { catalogueOf } from '../../sources/catalogue/outline.ts';
 import { describeStage, windowCondition } from '../../sources/sql/columns.ts';
@@ -56,7 +56,7 @@ async function studyDesign(session: SqlSession, source: Source, stage: TableStag
 }
 
 /** One statement names only its first fault, so each part is then tried alone. */
-async function findFaults(visit: Visit, stage: TableStage): Promise<Probe[]> {
+async function findFaults(visit: Visit, stage: TableStage): Promise<Trial[]> {
   const { table } = stage;
   const rows = await visit.inSession(async (session, source) => {
     await session.describe(`SELECT 1 FROM ${stageRows(stage, session.dialect)}`);
@@ -64,7 +64,7 @@ async function findFaults(visit: Visit, stage: TableStage): Promise<Probe[]> {
   });
   if (rows.failure !== undefined) return [visit.failed(`${table ?? 'The query'} cannot be read`, rows.failure, table)];
 
-  const faults: Probe[] = [];
+  const faults: Trial[] = [];
   const { silences } = visit;
   for (const { setting, text } of settingsOf(stage)) {
     const { failure } = await visit.inSession((session) => tryPart(session, stage, setting, text));
@@ -77,7 +77,7 @@ async function findFaults(visit: Visit, stage: TableStage): Promise<Probe[]> {
   return faults;
 }
 
-export async function examineTable(visit: Visit, role: TableRole, stage: TableStage): Promise<Probe[]> {
+export async function examineTable(visit: Visit, role: TableRole, stage: TableStage): Promise<Trial[]> {
   const name = stage.table ?? 'The query';
   const { silences, surroundings } = visit;
   const { evidence, failure } = await visit.inSession((session, source) =>

@@ -5,10 +5,10 @@ import {
   SNSClient,
 } from '@aws-sdk/client-sns';
 import { describeError } from '../../model/errors.ts';
-import type { Probe } from '../../model/probe.ts';
+import type { Trial } from '../../model/trial.ts';
 
 // SNS has no dry run.
-const UNPROVED: Probe = {
+const UNPROVED: Trial = {
   status: 'warn',
   message: 'The right to publish, and delivery, cannot be proved without sending a message.',
   fix: 'tieout test-page',
@@ -28,23 +28,19 @@ async function hasSubscriber(TopicArn: string, abortSignal: AbortSignal): Promis
   }
 }
 
-export async function examineTopic(topicArn: string, patienceMs: number): Promise<Probe[]> {
+export async function examineTopic(topicArn: string, patienceMs: number): Promise<Trial[]> {
   const limit = AbortSignal.timeout(patienceMs);
   try {
     if (await hasSubscriber(topicArn, limit))
       return [{ status: 'ok', message: `${topicArn} exists, and has a confirmed subscriber.` }, UNPROVED];
     const fix = 'Subscribe on-call to it, and confirm the subscription.';
-    return [
-      { status: 'warn', message: `${topicArn} has no confirmed subscriber, so a page reaches nobody.`, fix },
-      UNPROVED,
-    ];
+    const message = `${topicArn} has no confirmed subscriber, so a page reaches nobody.`;
+    return [{ status: 'warn', message, fix }, UNPROVED];
   } catch (error) {
     if (error instanceof AuthorizationErrorException) {
       const message = `${topicArn} may not be described, which a run does not need, so its subscribers are unknown.`;
-      return [
-        { status: 'warn', message, fix: 'Allow sns:GetTopicAttributes and sns:ListSubscriptionsByTopic.' },
-        UNPROVED,
-      ];
+      const fix = 'Allow sns:GetTopicAttributes and sns:ListSubscriptionsByTopic.';
+      return [{ status: 'warn', message, fix }, UNPROVED];
     }
     const reason = limit.aborted ? `no answer within ${patienceMs / 1000} s` : describeError(error);
     return [{ status: 'fail', message: `${topicArn} cannot be reached: ${reason}` }];

@@ -2,16 +2,29 @@ import { dirname } from 'node:path';
 import type { Variables } from '../../config/parse.ts';
 import type { ClickHouseSource } from '../../config/sources.ts';
 import { ConfigError } from '../../model/errors.ts';
-import { chooseWindows, type Window } from '../../model/window.ts';
+import { yesterdayAt } from '../../model/window.ts';
+import { outlineTable } from '../../sources/catalogue/outline.ts';
 import { createCredentials } from '../../sources/credentials.ts';
 import { nameParts } from '../../sources/sql/names.ts';
+import { sampleTime } from '../../sources/sql/written-time.ts';
 import { Visit } from '../visit.ts';
 import { toConnection } from './connection.ts';
 import type { Draft } from './draft.ts';
-import type { InitFlags } from './flags.ts';
-import { inspect, settleTime } from './inspect.ts';
-import { propose } from './propose.ts';
-import type { InspectedTable } from './table.ts';
+import { type InspectedTable, type Proposal, propose } from './propose.ts';
+
+export interface InitFlags {
+  config: string;
+  force?: boolean;
+  business?: string;
+  businessTable?: string;
+  warehouse?: string;
+  warehouseTable?: string;
+  rawTable?: string;
+  brokers?: string;
+  topic?: string;
+  pipeline?: string;
+  timezone?: string;
+}
 
 // An idle managed ClickHouse can take most of a minute to wake.
 const PATIENCE_MS = 60_000;
@@ -19,6 +32,38 @@ const PATIENCE_MS = 60_000;
 export interface Discovery extends Pick<Draft, 'sources' | 'pipeline' | 'stages' | 'loggedTable'> {
   /** The variables that must be set to the passwords which were given in URLs. */
   toExport: string[];
+}
+
+/** No catalogue says how a number or a text holds a time, so one value is read. */
+async function settleTime(visit: Visit, { settings, remarks, writtenTime }: Proposal): Promise<void> {
+  if (!writtenTime) return;
+  const { evidence: found } = await visit.inSession((session) => sampleTime(session, settings, writtenTime));
+  if (found?.expression) {
+    remarks.time = `${settings.time} holds dates written as ${found.example}`;
+    settings.time = found.expression;
+    settings.timeUnit = remarks.timeUnit = undefined;
+  } else if (found?.unit && settings.timeUnit) {
+    settings.timeUnit = found.unit;
+    remarks.timeUnit = undefined;
+  }
+}
+
+function unreadable(visit: Visit, table: string, failure: string): Error {
+  const { message, fix } = visit.failed(`${table} could not be read from --${visit.name}`, failure, table);
+  const lacksPassword = !('password' in visit.source) && /password/i.test(failure);
+  const advice = fix ?? (lacksPassword && `set ${visit.name.toUpperCase()}_PASSWORD`);
+  return new Error(advice ? `${message.replace(/\.$/, '')}. To fix it: ${advice}` : message);
+}
+
+async function inspect(visit: Visit, name: string): Promise<InspectedTable> {
+  const refused = await visit.logIn();
+  if (refused !== undefined) throw unreadable(visit, name, refused);
+  const { evidence, failure } = await visit.inSession(async (session, source): Promise<InspectedTable> => {
+    const outline = await outlineTable(source, session, name);
+    return { ...outline, source: visit.name, name, dialect: session.dialect };
+  });
+  if (failure !== undefined) throw unreadable(visit, name, failure);
+  return evidence;
 }
 
 export async function discover(flags: InitFlags, environment: Variables, timezone: string): Promise<Discovery> {
@@ -31,7 +76,7 @@ export async function discover(flags: InitFlags, environment: Variables, timezon
   const sources = { business: business.source, warehouse: warehouse.source };
   const given = { ...business.variables, ...warehouse.variables };
   const credentials = createCredentials({ ...environment, ...given }, dirname(flags.config));
-  const window = chooseWindows({}, Date.now(), timezone)[0] as Window;
+  const window = yesterdayAt(Date.now(), timezone);
   const visit = (name: string): Visit => new Visit(name, { sources, credentials, window, patienceMs: PATIENCE_MS });
 
   const books = await inspect(visit('business'), businessTable);

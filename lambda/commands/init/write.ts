@@ -7,9 +7,8 @@ import { toProblems } from '../../config/problems.ts';
 import { timezone as timezoneSchema } from '../../config/timezone.ts';
 import { ConfigError } from '../../model/errors.ts';
 import type { TableRole } from '../../model/pipeline.ts';
-import { type Discovery, discover } from './discover.ts';
+import { type Discovery, discover, type InitFlags } from './discover.ts';
 import { EXAMPLE, renderDraft, stageYaml } from './draft.ts';
-import type { InitFlags } from './flags.ts';
 
 function chooseTimezone(typed: string | undefined): string {
   const { data, error } = timezoneSchema.safeParse(typed ?? Intl.DateTimeFormat().resolvedOptions().timeZone);

@@ -17,7 +17,7 @@ export interface Bridge extends Record<DifferenceKind | 'unexplained', BridgeLin
   gross: string;
 }
 
-export interface Side {
+export interface SideOfKey {
   /** Rows that hold the key. */
   copies: number;
   /** Their sum; null when it is NULL, or when the stage has no `amount`. */
@@ -31,8 +31,8 @@ export interface Difference {
   /** One text for each part of the key. */
   key: (string | null)[];
   currency: string | null;
-  business: Side | null;
-  warehouse: Side | null;
+  business: SideOfKey | null;
+  warehouse: SideOfKey | null;
   /** The signed effect on the aggregate. */
   effect: string;
   /** One value for each of `Comparison.breakdowns`. */

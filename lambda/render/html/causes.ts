@@ -1,7 +1,6 @@
 import { grouped } from '../../model/figures.ts';
 import type { Cause, Repair, Report, Signal } from '../../model/report.ts';
-import { html, type Markup } from './markup.ts';
-import { badge, folded, table } from './parts.ts';
+import { badge, folded, html, type Markup, table } from './markup.ts';
 
 const BASES: Record<Cause['basis'], string> = { observed: 'Observed', inferred: 'Inferred, not observed' };
 

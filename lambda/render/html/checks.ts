@@ -1,9 +1,7 @@
 import { limitPercent } from '../../model/figures.ts';
 import { type Check, type CheckName, checksOf, type Report, type StageName } from '../../model/report.ts';
-import { describeLimits, describeValue } from '../phrases.ts';
-import { CHECK_TITLES } from '../wording.ts';
-import { html, type Markup } from './markup.ts';
-import { badge } from './parts.ts';
+import { CHECK_TITLES, describeLimits, describeValue } from '../wording.ts';
+import { badge, html, type Markup } from './markup.ts';
 
 const STAGES_READ: Record<CheckName, StageName[]> = {
   deviation: ['business', 'aggregate'],

@@ -1,5 +1,4 @@
-import { html, type Markup } from './markup.ts';
-import { share } from './parts.ts';
+import { cssShare, html, type Markup } from './markup.ts';
 
 export interface ChartColumn {
   /** Shown on hovering, and read by a screen reader. */
@@ -12,29 +11,29 @@ export interface ChartColumn {
   mark?: { kind: string; text: string } | undefined;
 }
 
-export interface Rule {
+interface ChartLine {
   at: number;
   label: string;
 }
 
 /** Columns over a line at zero. A bar that passes `lowest` or `highest` fades out there. */
-export function columnChart(columns: ChartColumn[], [lowest, highest]: [number, number], rules: Rule[]): Markup {
+export function columnChart(columns: ChartColumn[], [lowest, highest]: [number, number], rules: ChartLine[]): Markup {
   const place = (value: number): number => Math.min(1, Math.max(0, (value - lowest) / (highest - lowest || 1)));
   const column = ({ title, label, link, bars, mark }: ChartColumn): Markup => {
     const content = html`${bars.map(({ kind, from, to }) => {
       const [bottom, top] = [place(Math.min(from, to)), place(Math.max(from, to))];
       const cut = to > highest ? ' cut-top' : to < lowest ? ' cut-bottom' : '';
       // A bar too short to see is given a least height, which must grow away from the axis.
-      const anchor = to < from ? `top:${share(1 - top)}` : `bottom:${share(bottom)}`;
-      return html`<i class="${kind}${cut}" style="${anchor};height:${share(top - bottom)}"></i>`;
-    })}${mark && html`<b class="${mark.kind}" style="bottom:${share(place(0))}">${mark.text}</b>`}${label && html`<span>${label}</span>`}`;
+      const anchor = to < from ? `top:${cssShare(1 - top)}` : `bottom:${cssShare(bottom)}`;
+      return html`<i class="${kind}${cut}" style="${anchor};height:${cssShare(top - bottom)}"></i>`;
+    })}${mark && html`<b class="${mark.kind}" style="bottom:${cssShare(place(0))}">${mark.text}</b>`}${label && html`<span>${label}</span>`}`;
     return link
       ? html`<a href="${link}" title="${title}">${content}</a>`
       : html`<div role="img" title="${title}">${content}</div>`;
   };
   return html`<div class="columns">
-    ${rules.map(({ at, label }) => html`<p class="rule" style="bottom:${share(place(at))}">${label}</p>`)}
-    <p class="rule zero" style="bottom:${share(place(0))}"></p>
+    ${rules.map(({ at, label }) => html`<p class="rule" style="bottom:${cssShare(place(at))}">${label}</p>`)}
+    <p class="rule zero" style="bottom:${cssShare(place(0))}"></p>
     ${columns.map(column)}
   </div>`;
 }

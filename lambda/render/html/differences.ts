@@ -1,12 +1,10 @@
 import Big from 'big.js';
-import { counted, grouped } from '../../model/figures.ts';
-import type { Comparison, Difference, Report, Side, Slice } from '../../model/report.ts';
-import type { Total } from '../../model/totals.ts';
+import { counted, grouped, shortened } from '../../model/figures.ts';
+import type { Comparison, Difference, Report, SideOfKey, Slice, Total } from '../../model/report.ts';
 import { localTimes, wallClock } from '../local-time.ts';
 import { comparedSide, LINES, signed, signedIn } from '../wording.ts';
 import { type ChartColumn, columnChart } from './columns.ts';
-import { type Content, html, type Markup } from './markup.ts';
-import { datum, figure, table } from './parts.ts';
+import { type Content, datum, figure, html, type Markup, table } from './markup.ts';
 
 const MOST_SLICES = 8;
 const MOST_RECORDS = 10;
@@ -53,23 +51,19 @@ function breakdown(dimension: string, slices: Slice[]): Markup | false {
 
 function largest(differences: Difference[], { keyNames }: Comparison, report: Report, total: Total): Markup | false {
   const local = localTimes(report.window.timezone);
-  const time = (side: Side): string => wallClock(local(side.time));
-  const amount = (side: Side | null): Content => {
+  const time = (side: SideOfKey): string => wallClock(local(side.time));
+  const amount = (side: SideOfKey | null): Content => {
     if (!side) return html`<span class="soft">absent</span>`;
     if (total.unit === 'rows') return figure(side.copies);
     const sum = side.amount === null ? datum(null) : figure(grouped(side.amount));
     return html`${side.copies > 1 && html`<span class="soft n">${counted(side.copies, 'row')}:</span> `}${sum}`;
   };
-  const shortened = (part: string | null): string | null =>
-    part && part.length > LONGEST_KEY ? `${part.slice(0, LONGEST_KEY).toWellFormed()}…` : part;
+  const keyPart = (part: string | null, index: number): Markup =>
+    html`${index > 0 && html`<span class="soft"> · </span>`}${datum(part && shortened(part, LONGEST_KEY))}`;
   const rows = differences.slice(0, MOST_RECORDS).map(({ kind, key, business, warehouse, effect }) => {
     const sides = [business, warehouse].flatMap((side) => side ?? []).slice(0, kind === 'timing' ? 2 : 1);
     const cells: [string, string, Content][] = [
-      [
-        'id',
-        '',
-        key.map((part, index) => html`${index > 0 && html`<span class="soft"> · </span>`}${datum(shortened(part))}`),
-      ],
+      ['id', '', key.map(keyPart)],
       ['kind', '', LINES[kind].title],
       ['when soft', '', sides.map((side, index) => html`${index > 0 && ' → '}<span class="n">${time(side)}</span>`)],
       ['sum', 'Books', amount(business)],

@@ -1,8 +1,7 @@
 import { counted, grouped } from '../../model/figures.ts';
 import type { Forensics, Report } from '../../model/report.ts';
 import { localTimes, wallClock } from '../local-time.ts';
-import { html, type Markup } from './markup.ts';
-import { figure, share, table } from './parts.ts';
+import { cssShare, figure, html, type Markup, table } from './markup.ts';
 
 const MOST_ROWS = 12;
 
@@ -15,7 +14,7 @@ function histogram(title: string, noun: string, counts: [label: string, count: n
   const most = Math.max(...shown.map(([, count]) => count));
   const rows = shown.map(([label, count]) => [
     figure(label),
-    html`<div class="tally" aria-hidden="true"><i style="width:${share(count / most)}"></i></div>`,
+    html`<div class="tally" aria-hidden="true"><i style="width:${cssShare(count / most)}"></i></div>`,
     figure(count),
   ]);
   return (

@@ -1,18 +1,17 @@
 import { limitPercent, signedPercent } from '../../model/figures.ts';
-import { CHARTED_DAYS, chartedDays, type Entry, entryOf } from '../../model/history.ts';
+import { CHARTED_DAYS, chartedDays, type DayEntry, entryOf } from '../../model/history.ts';
 import { dayLink } from '../../model/layout.ts';
 import { type Check, type CheckName, checksOf, type Report } from '../../model/report.ts';
-import { CHECK_TITLES, VERDICT_WORDS } from '../wording.ts';
+import { CHECK_TITLES, VERDICT_WORDS, verdictCounts } from '../wording.ts';
 import { type ChartColumn, columnChart } from './columns.ts';
-import { html, type Markup } from './markup.ts';
-import { MARKS, notice } from './parts.ts';
+import { callout, html, MARKS, type Markup } from './markup.ts';
 
 // One wild day must not flatten the limits onto the axis.
 const FURTHEST_IN_LIMITS = 10;
 
-type Day = { date: string; entry: Entry | undefined; link: string | undefined };
+type ChartedDay = { date: string; entry: DayEntry | undefined; link: string | undefined };
 
-function chart(name: CheckName, { limits, threshold }: Check, days: Day[]): Markup {
+function chart(name: CheckName, { limits, threshold }: Check, days: ChartedDay[]): Markup {
   const columns = days.map(({ date, entry, link }, index): ChartColumn => {
     const label = index % 10 === 9 || index === 0 ? date.slice('YYYY-'.length) : undefined;
     const check = entry?.checks?.[name];
@@ -34,24 +33,20 @@ function chart(name: CheckName, { limits, threshold }: Check, days: Day[]): Mark
     ...(below > 0 ? [{ at: -below, label: `-${limitPercent(limits.below ?? '0')}` }] : []),
   ];
   const verdicts = days.flatMap(({ entry }) => entry?.checks?.[name]?.verdict ?? []);
-  const tally = (['fail', 'error', 'warn', 'pass'] as const).flatMap((verdict) => {
-    const count = verdicts.filter((found) => found === verdict).length;
-    return count > 0 ? `${VERDICT_WORDS[verdict]} ${count}` : [];
-  });
   const unchecked = days.length - verdicts.length;
   return html`<figure class="trend">
     <figcaption>${CHECK_TITLES[name]}</figcaption>
     ${columnChart(columns, range, rules)}
-    <p class="soft">${[...tally, ...(unchecked > 0 ? [`not checked ${unchecked}`] : [])].join(' · ')}</p>
+    <p class="soft">${[...verdictCounts(verdicts), ...(unchecked > 0 ? [`not checked ${unchecked}`] : [])].join(' · ')}</p>
   </figure>`;
 }
 
-export function historySection(report: Report, history: Entry[] | 'unreadable', top: string): Markup | undefined {
+export function historySection(report: Report, history: DayEntry[] | 'unreadable', top: string): Markup | undefined {
   const own = entryOf(report);
   if (!own) return undefined;
   const heading = html`<h2>The last ${CHARTED_DAYS} days <span class="soft">against this day’s limits</span></h2>`;
-  if (history === 'unreadable') return html`${heading}${notice('The earlier days could not be read.')}`;
-  const days = chartedDays(own.date).map((date): Day => {
+  if (history === 'unreadable') return html`${heading}${callout('The earlier days could not be read.')}`;
+  const days = chartedDays(own.date).map((date): ChartedDay => {
     if (date === own.date) return { date, entry: own, link: undefined };
     return { date, entry: history.find((entry) => entry.date === date), link: top + dayLink(own.pipeline, date) };
   });

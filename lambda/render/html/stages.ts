@@ -1,12 +1,8 @@
 import Big from 'big.js';
-import { subtract } from '../../model/decimal.ts';
-import { grouped } from '../../model/figures.ts';
+import { grouped, subtract } from '../../model/figures.ts';
 import { amountIn, currenciesOf, type Report, type StageName, type Stages, type Verdict } from '../../model/report.ts';
-import { configuredStages, describeUncertainty, QUALIFIERS } from '../phrases.ts';
-import { STAGE_TITLES, SYSTEMS, signed } from '../wording.ts';
-import { html, type Markup } from './markup.ts';
-import { folded } from './parts.ts';
-import { plot } from './plot.ts';
+import { configuredStages, describeUncertainty, QUALIFIERS, STAGE_TITLES, SYSTEMS, signed } from '../wording.ts';
+import { folded, html, type Markup } from './markup.ts';
 
 const MOST_MONEY_CHARTS = 2;
 
@@ -18,6 +14,23 @@ interface Bar {
   against?: { stage: StageName; verdict: Verdict | undefined };
   /** The stage, when its figure is an estimate or a bound. */
   inexact?: Stages[StageName];
+}
+
+/** One bar from zero, on the scale of its neighbours. What it has beyond its reference is filled; what it lacks, outlined. */
+function plot(figure: number, reference: number, neighbours: number[]): Markup {
+  const [lowest, highest] = [Math.min(0, ...neighbours), Math.max(0, ...neighbours)];
+  const share = (length: number): string => `${((length / (highest - lowest || 1)) * 100).toFixed(1)}%`;
+  const segment = (kind: string, from: number, to: number): Markup =>
+    html`<div class="${kind}" style="bottom:${share(Math.min(from, to) - lowest)};height:${share(Math.abs(to - from))}"></div>`;
+
+  const opposed = figure * reference < 0;
+  const shared = opposed ? 0 : Math.abs(figure) < Math.abs(reference) ? figure : reference;
+  return html`<div class="plot" aria-hidden="true">
+    ${segment('shared', 0, shared)}
+    ${figure !== shared && segment('over', shared, figure)}
+    ${!opposed && reference !== shared && segment('under', shared, reference)}
+    ${segment('axis', 0, 0)}
+  </div>`;
 }
 
 function column({ stage, figure, against, inexact }: Bar, bars: Bar[]): Markup {

@@ -1,10 +1,7 @@
-import { grouped, signedPercent } from '../../model/figures.ts';
-import type { Report } from '../../model/report.ts';
-import { isZero, type Total } from '../../model/totals.ts';
-import { baseName, ratioToBooks } from '../base.ts';
-import { signed } from '../wording.ts';
-import { html, type Markup } from './markup.ts';
-import { figure } from './parts.ts';
+import { grouped, isZero, signedPercent } from '../../model/figures.ts';
+import type { Report, Total } from '../../model/report.ts';
+import { baseName, ratioToBooks, signed } from '../wording.ts';
+import { figure, html, type Markup } from './markup.ts';
 
 /** With the precision of the deviation check, so that the two never disagree. */
 export function shareOfBooks(amount: string, total: Total, report: Report): string | undefined {

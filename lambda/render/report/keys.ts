@@ -1,9 +1,10 @@
 // What the comparison of keys, and the search for them in Kafka, add to a summary.
-import { counted, grouped, money, spellKey } from '../../model/figures.ts';
+
+import { counted, grouped, isZero, money, spellKey } from '../../model/figures.ts';
 import type { Lookup } from '../../model/flow.ts';
+import { sumOf } from '../../model/lists.ts';
 import { DIFFERENCE_KINDS } from '../../model/report.ts';
-import { isZero } from '../../model/totals.ts';
-import { sentences } from '../phrases.ts';
+import { sentences } from '../wording.ts';
 import type { Day } from './day.ts';
 
 const CURRENCIES_NAMED = 3;
@@ -31,7 +32,7 @@ export function noCommonKey({ comparison }: Day): string {
 export function differingKeys({ comparison, bridge, pipeline }: Day): string {
   const { differingKeys: all = 0, against, findings = [] } = comparison ?? {};
   const kinds = DIFFERENCE_KINDS.flatMap((kind) => {
-    const keys = bridge.reduce((sum, lines) => sum + lines[kind].rows, 0);
+    const keys = sumOf(bridge, (lines) => lines[kind].rows);
     return keys > 0 ? [[kind, keys] as const] : [];
   });
   // A key whose currency changed is on the lines of two currencies.

@@ -1,10 +1,9 @@
 // The words for each reason.
-import { counted, grouped, money } from '../../model/figures.ts';
+import { counted, grouped, isZero, money } from '../../model/figures.ts';
 import { sharesBusinessGrain } from '../../model/pipeline.ts';
 import type { Reason, ReasonCode } from '../../model/reasons.ts';
-import type { Total } from '../../model/totals.ts';
-import { isZero } from '../../model/totals.ts';
-import { describeStageError, sentences } from '../phrases.ts';
+import type { Total } from '../../model/report.ts';
+import { describeStageError, sentences } from '../wording.ts';
 import type { Day } from './day.ts';
 import { differingKeys, lookupDoubt, noCommonKey } from './keys.ts';
 

@@ -23,13 +23,8 @@ function tableFigures(table: TableEvidence, day: Day): TableFigures {
 }
 
 export function writeStages(day: Day): Stages {
-  const {
-    stages: { business, kafka, partLog, raw, aggregate },
-    flow,
-    merges,
-    lag,
-    lagUnknown,
-  } = day;
+  const { flow, merges, lag, lagUnknown } = day;
+  const { business, kafka, partLog, raw, aggregate } = day.stages;
   const { erased, inserted, late, lookup } = flow;
   const inconclusive = lookupDoubt(day);
   const all: Stages = {

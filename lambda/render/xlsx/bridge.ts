@@ -1,11 +1,8 @@
 import type { Row } from 'write-excel-file/node';
-import type { Bridge, Report, Slice } from '../../model/report.ts';
-import { type Total, totalsOf } from '../../model/totals.ts';
-import { unitName } from '../base.ts';
-import { periodOf } from '../phrases.ts';
-import { knownLines, LINES, listNotices } from '../wording.ts';
+import { type Bridge, type Report, type Slice, type Total, totalsOf } from '../../model/report.ts';
+import { knownLines, LINES, listNotices, periodOf, unitName } from '../wording.ts';
 import {
-  amount,
+  amountCell,
   BOLD,
   countCell,
   datumCell,
@@ -15,7 +12,7 @@ import {
   type Sheet,
   SOFT,
   type Style,
-  text,
+  textCell,
   title,
   widthFor,
 } from './cells.ts';
@@ -26,45 +23,36 @@ const isFigure = (column: number): boolean => column > 1;
 
 function bridgeRows(bridge: Bridge, total: Total, report: Report): Row[] {
   const lines = knownLines(report).map((name) => [
-    text(LINES[name].title, { indent: 1, align: 'left' }),
-    text(LINES[name].meaning, SOFT),
+    textCell(LINES[name].title, { indent: 1, align: 'left' }),
+    textCell(LINES[name].meaning, SOFT),
     name === 'unexplained' && bridge[name].rows === 0 ? null : countCell(bridge[name].rows),
-    amount(bridge[name].amount),
+    amountCell(bridge[name].amount),
   ]);
   return [
     heading(['Line', '', 'Records', unitName(total)], isFigure),
-    [text('Books', BOLD), null, null, amount(total.books, BOLD)],
+    [textCell('Books', BOLD), null, null, amountCell(total.books, BOLD)],
     ...lines,
-    [text('Dashboard', SUM), SUM, SUM, amount(total.dashboard, SUM)],
-    [text('Net difference'), text('Dashboard less books', SOFT), null, amount(total.net)],
-    [text('Gross difference'), text('Highs and lows added up', SOFT), null, amount(total.gross)],
+    [textCell('Dashboard', SUM), SUM, SUM, amountCell(total.dashboard, SUM)],
+    [textCell('Net difference'), textCell('Dashboard less books', SOFT), null, amountCell(total.net)],
+    [textCell('Gross difference'), textCell('Highs and lows added up', SOFT), null, amountCell(total.gross)],
     [],
   ];
 }
 
+function sliceRow({ value, currency, rows, net, gross }: Slice): Row {
+  return [datumCell(value), textCell(currency ?? ''), countCell(rows), amountCell(net), amountCell(gross)];
+}
+
 function sliceRows(name: string, slices: Slice[]): Row[] {
   if (slices.length === 0) return [];
-  const rows = slices
-    .slice(0, MOST_SLICES)
-    .map(({ value, currency, rows, net, gross }) => [
-      datumCell(value),
-      text(currency ?? ''),
-      countCell(rows),
-      amount(net),
-      amount(gross),
-    ]);
-  const cut =
-    slices.length > rows.length
-      ? [[text(`Cut at ${MOST_SLICES} lines; report.json has all ${slices.length}.`, NOTICE)]]
-      : [];
+  const shown = slices.slice(0, MOST_SLICES);
+  const currencyTitle = slices.some(({ currency }) => currency !== null) ? 'Currency' : '';
+  const cut = `Cut at ${MOST_SLICES} lines; report.json has all ${slices.length}.`;
   return [
     title(`By ${name}`),
-    heading(
-      ['', slices.some(({ currency }) => currency !== null) ? 'Currency' : '', 'Records', 'Net', 'Gross'],
-      isFigure,
-    ),
-    ...rows,
-    ...cut,
+    heading(['', currencyTitle, 'Records', 'Net', 'Gross'], isFigure),
+    ...shown.map(sliceRow),
+    ...(slices.length > shown.length ? [[textCell(cut, NOTICE)]] : []),
     [],
   ];
 }

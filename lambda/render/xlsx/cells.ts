@@ -1,5 +1,5 @@
 import type { CellObject, Row } from 'write-excel-file/node';
-import { decimalPlaces } from '../../model/decimal.ts';
+import { decimalPlaces } from '../../model/figures.ts';
 import { fitsSpreadsheet } from '../spreadsheet.ts';
 
 export type Style = Omit<CellObject, 'value' | 'type'>;
@@ -35,26 +35,26 @@ function escaped(value: string): string {
   return safe in {} ? `\0${safe}` : safe;
 }
 
-export function text(value: string, style: Style = {}): CellObject {
+export function textCell(value: string, style: Style = {}): CellObject {
   const kept = value.length > LONGEST_CELL ? `${value.slice(0, LONGEST_CELL).toWellFormed()}… (cut)` : value;
   return { value: escaped(kept), type: String, ...style };
 }
 
 /** A value from a database. It stays text even when the cell is edited. */
 export function datumCell(value: string | null): CellObject {
-  if (!value) return text(value === null ? 'NULL' : 'empty', { ...SOFT, fontStyle: 'italic' });
-  return text(value, { format: '@' });
+  if (!value) return textCell(value === null ? 'NULL' : 'empty', { ...SOFT, fontStyle: 'italic' });
+  return textCell(value, { format: '@' });
 }
 
 export function countCell(value: number, style: Style = {}): CellObject {
   return { value, type: Number, format: '#,##0', ...style };
 }
 
-export function amount(value: string | null, style: Style = {}): CellObject {
-  if (value === null) return text('not known', { ...SOFT, align: 'right' });
+export function amountCell(value: string | null, style: Style = {}): CellObject {
+  if (value === null) return textCell('not known', { ...SOFT, align: 'right' });
   const places = decimalPlaces(value.replace(/(\.\d\d\d*?)0+$/, '$1'));
   if (!fitsSpreadsheet(value) || places > MOST_PLACES) {
-    return text(value, { ...style, format: '@', align: 'right', backgroundColor: LONG_AMOUNT_SHADE });
+    return textCell(value, { ...style, format: '@', align: 'right', backgroundColor: LONG_AMOUNT_SHADE });
   }
   return { value: Number(value), type: Number, format: `#,##0${places ? '.' : ''}${'0'.repeat(places)}`, ...style };
 }
@@ -82,19 +82,19 @@ export function paragraph(value: string, widths: number[], style: Style = {}): R
   const height = Math.min(TALLEST_ROW, lines * LINE_POINTS * ((style.fontSize ?? 11) / 11) + 2);
   const span = widths.length > 1 ? { columnSpan: widths.length } : {};
   return [
-    text(value, { wrap: true, alignVertical: 'top', height, ...span, ...style }),
+    textCell(value, { wrap: true, alignVertical: 'top', height, ...span, ...style }),
     ...widths.slice(1).map(() => null),
   ];
 }
 
 export function title(value: string): Row {
-  return [text(value, { ...BOLD, fontSize: 13, height: 20 })];
+  return [textCell(value, { ...BOLD, fontSize: 13, height: 20 })];
 }
 
 /** The titles of the columns in `figures` are set to the right. */
 export function heading(titles: string[], figures: (column: number) => boolean, indent = 0): Row {
   const style = { ...BOLD, ...RULED, backgroundColor: '#EEF1F5' };
-  return titles.map((value, column) => text(value, figures(column) ? { ...style, align: 'right', indent } : style));
+  return titles.map((value, column) => textCell(value, figures(column) ? { ...style, align: 'right', indent } : style));
 }
 
 /** A column too narrow for its number shows ####. */

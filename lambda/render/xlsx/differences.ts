@@ -1,10 +1,10 @@
 import type { Row } from 'write-excel-file/node';
 import { counted, grouped } from '../../model/figures.ts';
-import type { Difference, Reconciled, Side } from '../../model/report.ts';
+import type { Difference, Reconciled, SideOfKey } from '../../model/report.ts';
 import { localTimes, wallClock } from '../local-time.ts';
 import { comparedSide, LINES, listNotices } from '../wording.ts';
 import {
-  amount,
+  amountCell,
   countCell,
   datumCell,
   displayWidth,
@@ -12,7 +12,7 @@ import {
   NOTICE,
   paragraph,
   type Sheet,
-  text,
+  textCell,
   widthFor,
 } from './cells.ts';
 
@@ -41,7 +41,9 @@ export function differencesSheet(reconciled: Reconciled): Sheet {
   const notices = listNotices(report);
   if (differences.length === 0) {
     const rows =
-      notices.length > 0 ? notices.map((notice) => paragraph(notice, [100], NOTICE)) : [[text('No record differs.')]];
+      notices.length > 0
+        ? notices.map((notice) => paragraph(notice, [100], NOTICE))
+        : [[textCell('No record differs.')]];
     return { name: 'Differences', widths: [100], rows };
   }
   if (differences.length < differingKeys) {
@@ -51,16 +53,16 @@ export function differencesSheet(reconciled: Reconciled): Sheet {
   }
 
   const local = localTimes(report.window.timezone);
-  const side = (found: Side | null): Row => [
-    found?.amount ? amount(found.amount) : null,
+  const side = (found: SideOfKey | null): Row => [
+    found?.amount ? amountCell(found.amount) : null,
     countCell(found?.copies ?? 0),
-    found && text(wallClock(local(found.time)), { align: 'center' }),
+    found && textCell(wallClock(local(found.time)), { align: 'center' }),
   ];
   const rows = differences.map(({ kind, key, currency, effect, business, warehouse, dimensions }) => [
-    text(LINES[kind].title),
+    textCell(LINES[kind].title),
     ...key.map(datumCell),
     currency === null ? null : datumCell(currency),
-    amount(effect),
+    amountCell(effect),
     ...side(business),
     ...side(warehouse),
     ...dimensions.map(datumCell),
@@ -72,31 +74,15 @@ export function differencesSheet(reconciled: Reconciled): Sheet {
       return Math.min(WIDEST_TEXT, Math.max(...texts.map(displayWidth)) + 4);
     });
   const dimensionNames = breakdowns.map(({ dimension }) => dimension);
-  const amounts = differences.flatMap(({ effect, business, warehouse }) => [
-    effect,
-    business?.amount,
-    warehouse?.amount,
-  ]);
+  const amounts = differences.flatMap((one) => [one.effect, one.business?.amount, one.warehouse?.amount]);
   const sum = 6 + widthFor(amounts);
-  const sideTitles = ['Books', comparedSide(report)].flatMap((name) => [
-    `${name} amount`,
-    `${name} rows`,
-    `${name} time`,
-  ]);
+  const titlesOf = (name: string): string[] => [`${name} amount`, `${name} rows`, `${name} time`];
+  const sideTitles = ['Books', comparedSide(report)].flatMap(titlesOf);
   const titles = ['Kind', ...keyNames, 'Currency', 'Effect', ...sideTitles, ...dimensionNames];
-  const widths = [
-    12,
-    ...textWidths(keyNames, ({ key }) => key),
-    12,
-    sum,
-    sum,
-    16,
-    24,
-    sum,
-    21,
-    24,
-    ...textWidths(dimensionNames, ({ dimensions }) => dimensions),
-  ];
+  const keyWidths = textWidths(keyNames, ({ key }) => key);
+  const sideWidths = [sum, 16, 24, sum, 21, 24];
+  const dimensionWidths = textWidths(dimensionNames, ({ dimensions }) => dimensions);
+  const widths = [12, ...keyWidths, 12, sum, ...sideWidths, ...dimensionWidths];
   const head = [
     ...notices.map((notice) => paragraph(notice, widths.slice(0, keyNames.length + 6), NOTICE)),
     // The indent keeps a title clear of its filter's button.

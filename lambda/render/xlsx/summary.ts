@@ -1,11 +1,25 @@
 import type { Row } from 'write-excel-file/node';
-import { checksOf, type Report, type Verdict } from '../../model/report.ts';
-import { type Total, totalsOf } from '../../model/totals.ts';
-import { baseName, ratioToBooks, unitName } from '../base.ts';
-import { againstLimit, configuredStages, describeUncertainty, periodOf, QUALIFIERS, remarks } from '../phrases.ts';
-import { CHECK_TITLES, headline, lead, listNotices, STAGE_TITLES, SYSTEMS, VERDICT_WORDS } from '../wording.ts';
+import { checksOf, type Report, type Total, totalsOf, type Verdict } from '../../model/report.ts';
 import {
-  amount,
+  againstLimit,
+  baseName,
+  CHECK_TITLES,
+  configuredStages,
+  describeUncertainty,
+  headline,
+  lead,
+  listNotices,
+  periodOf,
+  QUALIFIERS,
+  ratioToBooks,
+  remarks,
+  STAGE_TITLES,
+  SYSTEMS,
+  unitName,
+  VERDICT_WORDS,
+} from '../wording.ts';
+import {
+  amountCell,
   BOLD,
   countCell,
   heading,
@@ -16,7 +30,7 @@ import {
   type Sheet,
   SOFT,
   type Style,
-  text,
+  textCell,
   title,
   widthFor,
 } from './cells.ts';
@@ -34,25 +48,25 @@ function totalRows(totals: Total[], report: Report): Row[] {
   if (totals.length === 0) return [];
   const titles = ['', 'Books', 'Dashboard', 'Net difference', `Of ${baseName(report)}`, 'Gross difference'];
   const rows = totals.map((total) => [
-    text(unitName(total), BOLD),
-    amount(total.books),
-    amount(total.dashboard),
-    amount(total.net, BOLD),
+    textCell(unitName(total), BOLD),
+    amountCell(total.books),
+    amountCell(total.dashboard),
+    amountCell(total.net, BOLD),
     ratioCell(ratioToBooks(total.net, total, report)),
-    amount(total.gross),
+    amountCell(total.gross),
   ]);
   return [[], title('Totals'), heading(titles, (column) => column > 0), ...rows];
 }
 
 function checkRows(report: Report, widths: number[]): Row[] {
   const checks = checksOf(report).map(([name, check]) => [
-    text(CHECK_TITLES[name], { ...BOLD, ...TOP }),
-    text(VERDICT_WORDS[check.verdict], { ...BOLD, ...TOP, ...TONES[check.verdict] }),
+    textCell(CHECK_TITLES[name], { ...BOLD, ...TOP }),
+    textCell(VERDICT_WORDS[check.verdict], { ...BOLD, ...TOP, ...TONES[check.verdict] }),
     ...paragraph(`${againstLimit(check)}. ${check.summary}`, widths.slice(2)),
   ]);
   const skipped = report.skipped.map(({ check, reason }) => [
-    text(CHECK_TITLES[check], { ...BOLD, ...TOP }),
-    text('Not checked', { ...SOFT, ...TOP }),
+    textCell(CHECK_TITLES[check], { ...BOLD, ...TOP }),
+    textCell('Not checked', { ...SOFT, ...TOP }),
     ...paragraph(`The ${check} check ${reason}.`, widths.slice(2), SOFT),
   ]);
   return [[], title('Checks'), ...checks, ...skipped];
@@ -61,14 +75,11 @@ function checkRows(report: Report, widths: number[]): Row[] {
 function stageRows(report: Report): Row[] {
   const rows = configuredStages(report).map((name) => {
     const stage = report.stages[name];
-    const label = text(`${STAGE_TITLES[name]} (${SYSTEMS[name]})`);
-    if (!stage) return [label, text('not read', { align: 'right' })];
+    const label = textCell(`${STAGE_TITLES[name]} (${SYSTEMS[name]})`);
+    if (!stage) return [label, textCell('not read', { align: 'right' })];
     const format = stage.accuracy === 'exact' ? {} : { format: `"${QUALIFIERS[stage.accuracy]}"#,##0` };
-    return [
-      label,
-      countCell(stage.rows, format),
-      text(describeUncertainty(stage) ?? '', { ...SOFT, indent: 1, align: 'left' }),
-    ];
+    const uncertainty = textCell(describeUncertainty(stage) ?? '', { ...SOFT, indent: 1, align: 'left' });
+    return [label, countCell(stage.rows, format), uncertainty];
   });
   return [[], title('Rows at each stage'), ...rows];
 }
@@ -87,18 +98,14 @@ function signOff({ runId }: Report): Row[] {
     { ...box, ...(columns > 1 && { columnSpan: columns }) },
     ...Array(columns - 1).fill(null),
   ];
+  const signatureRow = (role: string): Row => [textCell(role, RULED), ...blank(2), ...blank(2), ...blank(1)];
   return [
     [],
     title('Sign-off'),
     heading([`Role`, 'Name', '', 'Signature', '', 'Date'], () => false),
-    ...['Prepared by', 'Reviewed by', 'Approved by'].map((role) => [
-      text(role, RULED),
-      ...blank(2),
-      ...blank(2),
-      ...blank(1),
-    ]),
-    [text('Comments', RULED), ...blank(5)],
-    [text(`This sign-off is for run ${runId}.`, SOFT)],
+    ...['Prepared by', 'Reviewed by', 'Approved by'].map(signatureRow),
+    [textCell('Comments', RULED), ...blank(5)],
+    [textCell(`This sign-off is for run ${runId}.`, SOFT)],
   ];
 }
 

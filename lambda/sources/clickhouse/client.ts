@@ -33,7 +33,7 @@ export function clientFor(source: ClickHouseSource): ClickHouseClient {
 
 // ClickHouse sends its status before its rows, so a later error can only be written after them.
 
-export interface Answer {
+interface Answer {
   stream: Readable;
   response_headers: IncomingHttpHeaders;
   http_status_code?: number;
@@ -64,7 +64,7 @@ async function refusalIn({ stream, response_headers: headers, http_status_code: 
 }
 
 /** The answer's bytes. The last are held back until it is known to be whole, so an error's text never passes for rows. */
-export async function* wholeAnswer(answer: Answer): AsyncGenerator<Buffer> {
+async function* wholeAnswer(answer: Answer): AsyncGenerator<Buffer> {
   const { stream, response_headers: headers, http_status_code: status } = answer;
   if (status !== 200 || headers['x-clickhouse-exception-code'] !== undefined) throw await refusalIn(answer);
   const held: Buffer[] = [];

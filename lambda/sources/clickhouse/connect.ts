@@ -41,7 +41,7 @@ async function readProfile(client: ClickHouseClient): Promise<{ settings: Settin
   }
 }
 
-// Both questions need SELECT on system.processes. Each goes over a new connection, several times, because a load
+// `isLost` and `kill` need SELECT on system.processes. Each asks over a new connection, several times, because a load
 // balancer may lead it to a replica that is not running the statement.
 
 const TRIES = 10;
@@ -58,7 +58,7 @@ async function linesOf(source: ClickHouseSource, settings: Settings, sql: string
 }
 
 /** True when one and the same server says every time that it is not running the statement. */
-export async function isLost(source: ClickHouseSource, settings: Settings, id: string): Promise<boolean> {
+async function isLost(source: ClickHouseSource, settings: Settings, id: string): Promise<boolean> {
   const question = `SELECT hostName(), tcpPort(), countIf(query_id = '${id}') FROM system.processes`;
   const answers = new Set<string>();
   for (let tries = 0; tries < TRIES; tries++) {
@@ -69,7 +69,7 @@ export async function isLost(source: ClickHouseSource, settings: Settings, id: s
 }
 
 /** Any user may kill its own statements, a readonly=1 user too. */
-export async function kill(source: ClickHouseSource, settings: Settings, id: string): Promise<void> {
+async function kill(source: ClickHouseSource, settings: Settings, id: string): Promise<void> {
   for (let tries = 0; tries < TRIES; tries++) {
     if ((await linesOf(source, settings, `KILL QUERY WHERE query_id = '${id}' SYNC`)).length > 0) return;
     // It may also have been sent so lately that it has not yet begun.

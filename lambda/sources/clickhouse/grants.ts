@@ -3,23 +3,15 @@
  * that an upgrade has renamed. Without one that is `required`, a configured partLog stage is an error. Without any
  * other, the report says what it could not see.
  */
-export const SYSTEM_GRANTS: { table: string; neededFor: string; required: boolean }[] = [
+export const SYSTEM_GRANTS: { table: string; neededFor: string; required?: true }[] = [
   { table: 'part_log*', neededFor: 'rows inserted, and repeats that merges have erased', required: true },
-  {
-    table: 'query_log*',
-    neededFor: 'rows that collapsed on insert, backfills, and slow, delayed or rejected inserts',
-    required: false,
-  },
-  { table: 'query_views_log*', neededFor: 'inserts that pass through materialized views', required: false },
-  { table: 'parts', neededFor: 'telling a log that is not flushed yet from one that has expired', required: false },
-  { table: 'replicas', neededFor: 'telling whether other replicas take inserts', required: false },
-  {
-    table: 'clusters',
-    neededFor: 'counting each merge once for a shard, and finding unread shards',
-    required: false,
-  },
-  { table: 'merge_tree_settings', neededFor: 'the deduplication window', required: false },
-  { table: 'metric_log*', neededFor: 'the early warning of Keeper requests in flight', required: false },
-  { table: 'asynchronous_metric_log*', neededFor: 'the early warning of the replication queue', required: false },
-  { table: 'processes', neededFor: 'cancelling a statement at the deadline', required: false },
+  { table: 'query_log*', neededFor: 'rows that collapsed on insert, backfills, and slow, delayed or rejected inserts' },
+  { table: 'query_views_log*', neededFor: 'inserts that pass through materialized views' },
+  { table: 'parts', neededFor: 'telling a log that is not flushed yet from one that has expired' },
+  { table: 'replicas', neededFor: 'telling whether other replicas take inserts' },
+  { table: 'clusters', neededFor: 'counting each merge once for a shard, and finding unread shards' },
+  { table: 'merge_tree_settings', neededFor: 'the deduplication window' },
+  { table: 'metric_log*', neededFor: 'the early warning of Keeper requests in flight' },
+  { table: 'asynchronous_metric_log*', neededFor: 'the early warning of the replication queue' },
+  { table: 'processes', neededFor: 'cancelling a statement at the deadline' },
 ];

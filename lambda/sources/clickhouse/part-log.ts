@@ -1,5 +1,5 @@
 import type { PartLogEvidence } from '../../model/evidence.ts';
-import { those } from '../../model/lists.ts';
+import { sumOf, those } from '../../model/lists.ts';
 import type { Reason } from '../../model/reasons.ts';
 import type { Window } from '../../model/window.ts';
 import type { SqlSession } from '../sql/session.ts';
@@ -7,10 +7,10 @@ import { lateStart, lostLogs } from './system/coverage.ts';
 import { afterFlush, FLUSH_WAIT_MS } from './system/flush.ts';
 import { type Inserts, readInserts } from './system/inserts.ts';
 import { type Logs, openLogs, requirePartLog } from './system/logs.ts';
-import { type Reach, readReach, unreadServers } from './system/reach.ts';
+import { type Reach, readReach, unreadServers } from './system/replicas.ts';
 import { findStorage, type StoredTable } from './system/storage.ts';
 
-export interface InsertsRequest {
+interface InsertsRequest {
   patterns: string[];
   cluster: string | undefined;
   window: Window;
@@ -19,7 +19,7 @@ export interface InsertsRequest {
 }
 
 /** What one server, or one cluster, has logged. */
-export interface LoggedInserts extends PartLogEvidence {
+interface LoggedInserts extends PartLogEvidence {
   reach: Reach[];
 }
 
@@ -66,9 +66,9 @@ export async function readPartLog(session: SqlSession, request: InsertsRequest):
 export function sumPartLogs(logs: LoggedInserts[]): PartLogEvidence {
   const unread = unreadServers(logs.flatMap(({ reach }) => reach));
   return {
-    rows: logs.reduce((sum, { rows }) => sum + rows, 0),
-    droppedRetryRows: logs.reduce((sum, { droppedRetryRows }) => sum + droppedRetryRows, 0),
-    collapsedRows: logs.reduce((sum, { collapsedRows = 0 }) => sum + collapsedRows, 0),
+    rows: sumOf(logs, ({ rows }) => rows),
+    droppedRetryRows: sumOf(logs, ({ droppedRetryRows }) => droppedRetryRows),
+    collapsedRows: sumOf(logs, ({ collapsedRows = 0 }) => collapsedRows),
     notes: those(unread, ...logs.flatMap(({ notes }) => notes)),
     statements: logs.flatMap(({ statements }) => statements),
   };

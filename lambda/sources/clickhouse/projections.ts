@@ -20,7 +20,7 @@ function readsProjection({ 'Node Type': type, Description: name = '', Plans: ste
   return (type === 'ReadFromMergeTree' && !name.includes('.')) || steps.some(readsProjection);
 }
 
-export interface ProjectionGuard extends Required<Pick<SqlSession, 'ownRows'>> {
+interface ProjectionGuard extends Required<Pick<SqlSession, 'ownRows'>> {
   /** Throws if a projection would answer the statement all the same. */
   vet(sql: string): Promise<void>;
 }

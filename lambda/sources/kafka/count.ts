@@ -35,7 +35,7 @@ export interface CountRequest {
   consumedOnly?: boolean;
 }
 
-export function isAllDeleted(extents: Extent[]): boolean {
+function isAllDeleted(extents: Extent[]): boolean {
   const filled = extents.filter(({ start, end }) => start < end);
   return filled.length > 0 && filled.every((extent) => heldFrom(extent) === extent.end);
 }
@@ -114,7 +114,7 @@ async function countScan(
 }
 
 /** A search by time finds only survivors, so a window whose first messages were compacted seems to start late. */
-export async function startsAfterGap(cluster: Cluster, extents: Extent[], budget: Budget): Promise<boolean> {
+async function startsAfterGap(cluster: Cluster, extents: Extent[], budget: Budget): Promise<boolean> {
   const unseen = new Set(extents.filter(({ start, low }) => start > low));
   const runs = [...unseen].map((extent) =>
     runOver(extent, extent.start - 1, extent.start, (batch) =>

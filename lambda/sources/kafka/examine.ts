@@ -1,12 +1,20 @@
 import type { KafkaSource } from '../../config/sources.ts';
 import { describeError } from '../../model/errors.ts';
 import type { KafkaStage } from '../../model/pipeline.ts';
-import type { Probe } from '../../model/probe.ts';
+import type { Trial } from '../../model/trial.ts';
+import { HOUR_MS } from '../../model/window.ts';
 import { type Cluster, withCluster } from './connect.ts';
 import { fetchRecords } from './fetch.ts';
-import { committedOffsets, errorType, LATEST, offsetsAt, type Place, partitionsOf, topicSettings } from './requests.ts';
+import {
+  committedOffsets,
+  errorType,
+  LATEST,
+  offsetsAt,
+  partitionsOf,
+  type TopicPartition,
+  topicSettings,
+} from './requests.ts';
 
-const HOUR_MS = 3_600_000;
 // The run at 02:00 must still find midnight; to read the whole day, it needs the midnight before.
 const NEEDED_HOURS = { forOffsets: 3, forMessages: 27 };
 
@@ -17,8 +25,8 @@ function grant({ sasl }: KafkaSource, operations: string[], resource: string): s
   return `kafka-acls.sh --bootstrap-server BROKER --add --allow-principal User:${sasl?.user ?? 'NAME'} ${flags} ${resource}`;
 }
 
-async function examineRead(cluster: Cluster, source: KafkaSource, places: Place[]): Promise<Probe> {
-  const [place] = places as [Place];
+async function examineRead(cluster: Cluster, source: KafkaSource, places: TopicPartition[]): Promise<Trial> {
+  const [place] = places as [TopicPartition];
   try {
     // At the partition's end there is nothing to read.
     const [fetchOffset = 0] = await offsetsAt(cluster, [place], LATEST);
@@ -36,9 +44,9 @@ async function examineRetention(
   cluster: Cluster,
   source: KafkaSource,
   stage: KafkaStage,
-  places: Place[],
-): Promise<Probe> {
-  const [{ topic }] = places as [Place];
+  places: TopicPartition[],
+): Promise<Trial> {
+  const [{ topic }] = places as [TopicPartition];
   const settings = (await topicSettings(cluster, places)).get(topic);
   if (!settings) {
     const fix = grant(source, ['DescribeConfigs'], `--topic ${topic}`);
@@ -56,7 +64,12 @@ async function examineRetention(
   return { status: 'warn', message, fix };
 }
 
-async function examineGroup(cluster: Cluster, source: KafkaSource, group: string, places: Place[]): Promise<Probe> {
+async function examineGroup(
+  cluster: Cluster,
+  source: KafkaSource,
+  group: string,
+  places: TopicPartition[],
+): Promise<Trial> {
   try {
     if ((await committedOffsets(cluster, group, places)).some((offset) => offset >= 0)) {
       return { status: 'ok', message: `The offsets of the group ${group} can be read.` };
@@ -70,23 +83,23 @@ async function examineGroup(cluster: Cluster, source: KafkaSource, group: string
 }
 
 /** Tries the topics, the group and the rights on them, and weighs their retention. It throws when no broker answers. */
-export function examineKafka(source: KafkaSource, stage: KafkaStage, deadline: AbortSignal): Promise<Probe[]> {
+export function examineKafka(source: KafkaSource, stage: KafkaStage, deadline: AbortSignal): Promise<Trial[]> {
   return withCluster(source, deadline, async (cluster) => {
-    const probes: Probe[] = [];
-    const all: Place[] = [];
+    const trials: Trial[] = [];
+    const all: TopicPartition[] = [];
     for (const topic of new Set(stage.topics)) {
       const places = await partitionsOf(cluster, [topic]).catch((error: Error & { retriable?: boolean }) => {
         if (error.retriable) throw error;
         const fix = grant(source, ['Describe', 'Read', 'DescribeConfigs'], `--topic ${topic}`);
-        probes.push({ status: 'fail', message: `The topic ${topic} does not exist, or cannot be described.`, fix });
+        trials.push({ status: 'fail', message: `The topic ${topic} does not exist, or cannot be described.`, fix });
         return [];
       });
       if (places.length === 0) continue;
       all.push(...places);
-      if (stage.countFrom !== 'offsets') probes.push(await examineRead(cluster, source, places));
-      probes.push(await examineRetention(cluster, source, stage, places));
+      if (stage.countFrom !== 'offsets') trials.push(await examineRead(cluster, source, places));
+      trials.push(await examineRetention(cluster, source, stage, places));
     }
-    if (stage.group && all.length > 0) probes.push(await examineGroup(cluster, source, stage.group, all));
-    return probes;
+    if (stage.group && all.length > 0) trials.push(await examineGroup(cluster, source, stage.group, all));
+    return trials;
   });
 }

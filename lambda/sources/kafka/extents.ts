@@ -2,20 +2,20 @@ import type { PartitionOffsets } from '../../model/report.ts';
 import type { Window } from '../../model/window.ts';
 import type { Cluster } from './connect.ts';
 import {
+  type DatedOffset,
   EARLIEST,
-  type Found,
   finderOf,
   LATEST,
   offsetsAt,
-  type Place,
   READ_UNCOMMITTED,
   recordsAt,
   SECOND_CONNECTION,
+  type TopicPartition,
   type TopicSettings,
 } from './requests.ts';
 
 /** What the broker says of one partition. It holds `low` up to `high`, the last stable offset. */
-export interface Landmarks extends Place {
+interface Landmarks extends TopicPartition {
   low: number;
   high: number;
   /** Of the first record in and after the window, committed or not; the log's end where there is none. */
@@ -24,11 +24,11 @@ export interface Landmarks extends Place {
   firstAfterTimestamp: number;
 }
 
-const offsetOr = (found: Found | undefined, logEnd: number): number =>
+const offsetOr = (found: DatedOffset | undefined, logEnd: number): number =>
   found && found.offset >= 0 ? found.offset : logEnd;
 
-export async function readLandmarks(cluster: Cluster, places: Place[], window: Window): Promise<Landmarks[]> {
-  async function readEnds(): Promise<{ firstAfter: Found[]; logEnds: Found[]; highs: number[] }> {
+export async function readLandmarks(cluster: Cluster, places: TopicPartition[], window: Window): Promise<Landmarks[]> {
+  async function readEnds(): Promise<{ firstAfter: DatedOffset[]; logEnds: DatedOffset[]; highs: number[] }> {
     const firstAfter = await recordsAt(cluster, places, window.to, READ_UNCOMMITTED);
     const unended = places.filter((_, index) => firstAfter[index]?.offset === -1);
     const logEnds = await recordsAt(cluster, unended, LATEST, READ_UNCOMMITTED);
@@ -60,7 +60,7 @@ export async function readLandmarks(cluster: Cluster, places: Place[], window: W
 }
 
 /** Where a window lies in one partition. The broker holds `low` up to `high`, so `start` may be gone. */
-export interface Extent extends Place {
+export interface Extent extends TopicPartition {
   low: number;
   high: number;
   start: number;

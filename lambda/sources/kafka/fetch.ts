@@ -3,14 +3,14 @@ import Decoder from 'kafkajs/src/protocol/decoder.js';
 import protocolErrors from 'kafkajs/src/protocol/error.js';
 import fetchRequest from 'kafkajs/src/protocol/requests/fetch/v11/request.js';
 import type { Cluster } from './connect.ts';
-import { askLeaders, byTopic, type Place, READ_COMMITTED } from './requests.ts';
+import { askLeaders, byTopic, READ_COMMITTED, type TopicPartition } from './requests.ts';
 
-export interface Wanted extends Place {
+interface Wanted extends TopicPartition {
   fetchOffset: number;
   maxBytes: number;
 }
 
-export interface Fetched extends Place {
+export interface Fetched extends TopicPartition {
   /** Whole batches, and perhaps the start of one more. */
   records: Buffer;
   aborted: { producerId: string; firstOffset: number }[];

@@ -1,5 +1,6 @@
 import type { KafkaSource } from '../../config/sources.ts';
 import type { KafkaEvidence } from '../../model/evidence.ts';
+import { sumOf } from '../../model/lists.ts';
 import type { Lag } from '../../model/report.ts';
 import { isoInstant, type Window } from '../../model/window.ts';
 import { type Cluster, withCluster } from './connect.ts';
@@ -10,10 +11,10 @@ import {
   finderOf,
   LATEST,
   offsetsAt,
-  type Place,
   partitionsOf,
   READ_UNCOMMITTED,
   recordsAt,
+  type TopicPartition,
   topicSettings,
 } from './requests.ts';
 import { readRuns, runOver, unlimited } from './runs.ts';
@@ -23,14 +24,14 @@ const MINUTE_MS = 60_000;
 // A transaction that hangs stops every sink that waits for commits, and hides its backlog behind the last stable offset.
 
 /** The window's offsets `from` up to `to` wait behind an open transaction. */
-export interface Blocked extends Place {
+interface Blocked extends TopicPartition {
   from: number;
   to: number;
   logEnd: number;
 }
 
 /** Only where other producers' messages wait: the transaction's own are no rows until it commits. */
-export async function blockedPartitions(cluster: Cluster, places: Place[], window: Window): Promise<Blocked[]> {
+async function blockedPartitions(cluster: Cluster, places: TopicPartition[], window: Window): Promise<Blocked[]> {
   const held = (await readLandmarks(cluster, places, window)).filter(
     ({ firstIn, firstAfter, high }) => firstAfter > Math.max(firstIn, high),
   );
@@ -53,7 +54,10 @@ export async function blockedPartitions(cluster: Cluster, places: Place[], windo
 }
 
 /** The last minute at which no unread message had yet been written. Found by halving, so that no message is read. */
-async function oldestUnread(cluster: Cluster, unread: (Place & { next: number })[]): Promise<number | undefined> {
+async function oldestUnread(
+  cluster: Cluster,
+  unread: (TopicPartition & { next: number })[],
+): Promise<number | undefined> {
   let [before, after] = [0, Math.ceil(Date.now() / MINUTE_MS)];
   while (after - before > 1) {
     const middle = Math.floor((before + after) / 2);
@@ -107,7 +111,7 @@ export function readLag(
       };
     });
     const total = (figure: 'span' | 'waiting' | 'blocked' | 'backlog' | 'expired' | 'expiredHere'): number =>
-      places.reduce((sum, place) => sum + place[figure], 0);
+      sumOf(places, (place) => place[figure]);
     if (total('waiting') + total('blocked') + total('expired') === 0) return undefined;
 
     const behind = places.filter(

@@ -7,7 +7,7 @@ import { keyReader } from './keys.ts';
 import { partitionsOf } from './requests.ts';
 import { readScan, type ScanRequest } from './scan.ts';
 
-export interface LookupRequest extends ScanRequest {
+interface LookupRequest extends ScanRequest {
   missing: string[][];
   controls: string[][];
   spellers: KeySpeller[];

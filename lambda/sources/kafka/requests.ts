@@ -7,12 +7,12 @@ import pRetry from 'p-retry';
 import { groupBy } from '../../model/lists.ts';
 import type { Cluster } from './connect.ts';
 
-export interface Place {
+export interface TopicPartition {
   topic: string;
   partition: number;
 }
 
-export interface Found extends Place {
+export interface DatedOffset extends TopicPartition {
   offset: number;
   timestamp: number;
 }
@@ -31,12 +31,12 @@ export const [FIRST_CONNECTION, SECOND_CONNECTION] = [0, 1];
 const TOPIC_RESOURCE = 2;
 const NO_REPLICA = -1;
 
-export const placeId = ({ topic, partition }: Place): string => `${topic}/${partition}`;
+export const placeId = ({ topic, partition }: TopicPartition): string => `${topic}/${partition}`;
 
 export const errorType = (error: unknown): string => (error as { type?: string }).type ?? '';
 
 /** Finds an item by its place, without a text for each of thousands of partitions. */
-export function finderOf<Item extends Place>(items: Item[]): (place: Place) => Item | undefined {
+export function finderOf<Item extends TopicPartition>(items: Item[]): (place: TopicPartition) => Item | undefined {
   const topics = new Map<string, Item[]>();
   for (const item of items) {
     const partitions = topics.get(item.topic) ?? [];
@@ -46,11 +46,14 @@ export function finderOf<Item extends Place>(items: Item[]): (place: Place) => I
   return ({ topic, partition }) => topics.get(topic)?.[partition];
 }
 
-export function byTopic<Item extends Place>(items: Item[]): { topic: string; partitions: Item[] }[] {
+export function byTopic<Item extends TopicPartition>(items: Item[]): { topic: string; partitions: Item[] }[] {
   return [...groupBy(items, ({ topic }) => topic)].map(([topic, partitions]) => ({ topic, partitions }));
 }
 
-function inOrderOf<Answer extends Place & { offset: number }>(places: Place[], answers: Answer[]): Answer[] {
+function inOrderOf<Answer extends TopicPartition & { offset: number }>(
+  places: TopicPartition[],
+  answers: Answer[],
+): Answer[] {
   const find = finderOf(answers);
   return places.map((place) => {
     const answer = find(place);
@@ -59,13 +62,13 @@ function inOrderOf<Answer extends Place & { offset: number }>(places: Place[], a
   });
 }
 
-const leadersOf = (cluster: Cluster, topic: string): (Place & { leader: number })[] =>
+const leadersOf = (cluster: Cluster, topic: string): (TopicPartition & { leader: number })[] =>
   cluster
     .findTopicPartitionMetadata(topic)
     .map(({ partitionId, leader }) => ({ topic, partition: partitionId, leader }));
 
 /** Sends each leader its share, and follows a leader that moves. */
-export function askLeaders<Item extends Place, Answer>(
+export function askLeaders<Item extends TopicPartition, Answer>(
   cluster: Cluster,
   items: Item[],
   ask: (broker: InternalBroker, share: Item[], brokers: number) => Promise<Answer[]>,
@@ -87,7 +90,7 @@ export function askLeaders<Item extends Place, Answer>(
   });
 }
 
-export async function partitionsOf(cluster: Cluster, topicList: string[]): Promise<Place[]> {
+export async function partitionsOf(cluster: Cluster, topicList: string[]): Promise<TopicPartition[]> {
   const topics = [...new Set(topicList)];
   try {
     await cluster.addMultipleTargetTopics(topics);
@@ -109,11 +112,11 @@ export async function partitionsOf(cluster: Cluster, topicList: string[]): Promi
 /** The first record dated `timestamp` or later; its offset is -1 when there is none. */
 export async function recordsAt(
   cluster: Cluster,
-  places: Place[],
+  places: TopicPartition[],
   timestamp: number,
   isolation: number,
   connection: number = FIRST_CONNECTION,
-): Promise<Found[]> {
+): Promise<DatedOffset[]> {
   const answers = await askLeaders(cluster, places, async ({ connectionPool }, share) => {
     const topics = byTopic(share.map(({ topic, partition }) => ({ topic, partition, timestamp })));
     const request = listOffsetsRequest({ replicaId: NO_REPLICA, isolationLevel: isolation, topics });
@@ -133,12 +136,12 @@ export async function recordsAt(
 }
 
 /** As committed readers see them: `LATEST` is the last stable offset, which an open transaction holds back. */
-export async function offsetsAt(cluster: Cluster, places: Place[], timestamp: number): Promise<number[]> {
+export async function offsetsAt(cluster: Cluster, places: TopicPartition[], timestamp: number): Promise<number[]> {
   return (await recordsAt(cluster, places, timestamp, READ_COMMITTED)).map(({ offset }) => offset);
 }
 
 /** -1 where the group has never committed. */
-export async function committedOffsets(cluster: Cluster, groupId: string, places: Place[]): Promise<number[]> {
+export async function committedOffsets(cluster: Cluster, groupId: string, places: TopicPartition[]): Promise<number[]> {
   const coordinator = await cluster.findGroupCoordinator({ groupId });
   const { responses } = await coordinator.offsetFetch({ groupId, topics: byTopic(places) });
   const commits = responses.flatMap(({ topic, partitions }) =>
@@ -148,7 +151,7 @@ export async function committedOffsets(cluster: Cluster, groupId: string, places
 }
 
 /** Empty without the right to describe the topics' configuration. */
-export async function topicSettings(cluster: Cluster, places: Place[]): Promise<Map<string, TopicSettings>> {
+export async function topicSettings(cluster: Cluster, places: TopicPartition[]): Promise<Map<string, TopicSettings>> {
   const configNames = ['cleanup.policy', 'retention.ms', 'retention.bytes'];
   const resources = byTopic(places).map(({ topic }) => ({ type: TOPIC_RESOURCE, name: topic, configNames }));
   try {

@@ -1,10 +1,10 @@
 import { type Batch, splitBatches } from './batches.ts';
 import type { Cluster } from './connect.ts';
 import { type Fetched, fetchRecords } from './fetch.ts';
-import { type Place, placeId } from './requests.ts';
+import { placeId, type TopicPartition } from './requests.ts';
 
 /** A stretch of one partition's offsets. `take` gets each batch that touches it, and may move `to`. */
-export interface Run extends Place {
+export interface OffsetRun extends TopicPartition {
   from: number;
   to: number;
   take(batch: Batch): void;
@@ -18,7 +18,12 @@ export interface Budget {
 
 export const unlimited = (): Budget => ({ bytes: Infinity, timeMs: Infinity });
 
-export function runOver({ topic, partition }: Place, from: number, to: number, take: Run['take']): Run {
+export function runOver(
+  { topic, partition }: TopicPartition,
+  from: number,
+  to: number,
+  take: OffsetRun['take'],
+): OffsetRun {
   return { topic, partition, from, to, take };
 }
 
@@ -27,13 +32,13 @@ export interface Manner {
   chunkBytes: number;
   isolation?: number;
   /** Gets every batch that was fetched, once, whether or not a run touches it. */
-  glimpse?(place: Place, batch: Batch): void;
+  glimpse?(place: TopicPartition, batch: Batch): void;
 }
 
-interface Cursor extends Place {
+interface Cursor extends TopicPartition {
   fetchOffset: number;
   maxBytes: number;
-  runs: Run[];
+  runs: OffsetRun[];
 }
 
 const MOST_EMPTY_ROUNDS = 30;
@@ -56,7 +61,7 @@ function advance(cursor: Cursor, answer: Fetched, { chunkBytes, glimpse }: Manne
 }
 
 /** Reads the runs side by side. False when the budget ran out first. */
-export async function readRuns(cluster: Cluster, runs: Run[], manner: Manner, budget: Budget): Promise<boolean> {
+export async function readRuns(cluster: Cluster, runs: OffsetRun[], manner: Manner, budget: Budget): Promise<boolean> {
   const { chunkBytes, isolation } = manner;
   const cursors = new Map<string, Cursor>();
   for (const run of runs.filter(({ from, to }) => from < to).sort((a, b) => a.from - b.from)) {

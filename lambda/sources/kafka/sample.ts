@@ -1,8 +1,9 @@
+import { sumOf } from '../../model/lists.ts';
 import type { Batch } from './batches.ts';
 import type { Cluster } from './connect.ts';
 import { CLOCK_SKEW_MS, type Extent, heldFrom } from './extents.ts';
 import { finderOf } from './requests.ts';
-import { type Manner, type Run, readRuns } from './runs.ts';
+import { type Manner, type OffsetRun, readRuns } from './runs.ts';
 import type { ScanRequest } from './scan.ts';
 import { sumTallies, type Tally, tallyRecord } from './tally.ts';
 
@@ -17,7 +18,7 @@ export interface Sample {
   glimpsed: Tally;
 }
 
-export const SAMPLE_SIZES = { probe: 24, sample: 512 } as const;
+const SAMPLE_SIZES = { probe: 24, sample: 512 } as const;
 
 interface SampleRequest extends Omit<ScanRequest, 'visitorOf'> {
   size: keyof typeof SAMPLE_SIZES;
@@ -28,8 +29,8 @@ const CHUNK_BYTES = 32 * 1024;
 const GOLDEN_RATIO = 0.618033988749895;
 
 /** Cuts the window's offsets, partition after partition, into equal strata, and takes one short run from each. */
-function spreadRuns(extents: Extent[], strata: number): Omit<Run, 'take'>[] {
-  const total = extents.reduce((sum, extent) => sum + extent.end - heldFrom(extent), 0);
+function spreadRuns(extents: Extent[], strata: number): Omit<OffsetRun, 'take'>[] {
+  const total = sumOf(extents, (extent) => extent.end - heldFrom(extent));
   const picks = Array.from({ length: strata }, (_, index): [number, number] => {
     const [from, to] = [Math.floor((index * total) / strata), Math.floor(((index + 1) * total) / strata)];
     // Irregular, so that no period in the data can match it, yet the same in every run.
@@ -68,7 +69,7 @@ export async function readSample(
   const { window, stage, size, budget } = request;
   const sample: Sample = { tallies: [], transactional: false, misplaced: false, bytes: 0, glimpsed: sumTallies([]) };
   const votes: { early: number }[] = [];
-  const watch = (span: Omit<Run, 'take'>, notBefore: number, tally?: Tally): Run => {
+  const watch = (span: Omit<OffsetRun, 'take'>, notBefore: number, tally?: Tally): OffsetRun => {
     const vote = { early: 0 };
     votes.push(vote);
     const take = (batch: Batch): void => {

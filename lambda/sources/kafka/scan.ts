@@ -5,7 +5,7 @@ import type { Window } from '../../model/window.ts';
 import type { Batch, RecordView } from './batches.ts';
 import type { Cluster } from './connect.ts';
 import { type Extent, heldFrom } from './extents.ts';
-import { type Budget, type Run, readRuns } from './runs.ts';
+import { type Budget, type OffsetRun, readRuns } from './runs.ts';
 import { sumTallies, type Tally, tallyRecord } from './tally.ts';
 
 export interface Scan {
@@ -30,13 +30,13 @@ const CHUNK_BYTES = 2 ** 20;
 // Where a window's edge lies in a log whose timestamps are out of order.
 
 /** A window has ended once this many more records were dated after it than before its end. */
-export const CONVINCING_LEAD = 5000;
+const CONVINCING_LEAD = 5000;
 // A shorter lead is a stray record or two, however quiet the partition.
 const SHORTEST_RIVAL_LEAD = 10;
 const [GLANCE_OFFSETS, GLANCE_BYTES] = [32, 4096];
 
 /** Finds the offset that leaves the fewest records on the wrong side of an instant. A cut is the tally up to its `offsets`. */
-export class Edge {
+class Edge {
   private readonly instant: number;
   private peak = 0;
   private rival: { cut: Tally; peak: number } | undefined;
@@ -69,7 +69,7 @@ export class Edge {
  * For each partition, the last offset at which the window is seen to go on. A burst from a fast clock can look like
  * its end, so this glances past that at doubling distances. Undefined when the budget ran out.
  */
-export async function lastSightings(
+async function lastSightings(
   cluster: Cluster,
   extents: Extent[],
   window: Window,
@@ -77,7 +77,7 @@ export async function lastSightings(
 ): Promise<number[] | undefined> {
   const sightings = extents.map(() => 0);
   const runs = extents.flatMap(({ topic, partition, low, high, end }, index) => {
-    const glances: Run[] = [];
+    const glances: OffsetRun[] = [];
     for (let distance = CONVINCING_LEAD; end >= low && end + distance + GLANCE_OFFSETS <= high; distance *= 2) {
       const [from, to] = [end + distance, end + distance + GLANCE_OFFSETS];
       let inWindow = 0;
@@ -96,7 +96,7 @@ function scanPartition(
   extent: Extent,
   lastSighting: number,
   { window, stage, visitorOf }: ScanRequest,
-): { run: Run; result(): Scan } {
+): { run: OffsetRun; result(): Scan } {
   const [from, tally] = [heldFrom(extent), sumTallies([])];
   const [start, end] = [new Edge(window.from), new Edge(window.to)];
   const visit = visitorOf?.(extent.topic);
@@ -117,7 +117,7 @@ function scanPartition(
       visit?.(record);
     });
   const { topic, partition, low, high } = extent;
-  const run: Run = { topic, partition, from, to: extent.end < low ? from : high, take };
+  const run: OffsetRun = { topic, partition, from, to: extent.end < low ? from : high, take };
 
   const result = (): Scan => {
     const last = end.cut ?? { ...tally, offsets: run.to };

@@ -6,14 +6,14 @@ import type { DatabaseSource } from '../../config/sources.ts';
 import { hasCode } from '../../model/errors.ts';
 import { closer, PATIENCE, watchSilence, within } from '../waiting.ts';
 
-export interface MysqlLink {
+interface MysqlLink {
   connection: Connection;
   /** Also ends the statement in flight, on the server. */
   close(): Promise<void>;
 }
 
 /** What mysql2's types leave out. */
-interface Driver {
+interface MysqlDriver {
   stream: Socket;
   _command?: unknown;
 }
@@ -27,7 +27,7 @@ const WHOLE_ANSWERS = `SET SESSION sql_select_limit = 18446744073709551615, sql_
 // READ UNCOMMITTED counts rows that are then rolled back, and SERIALIZABLE locks the business's rows.
 const COMMITTED_ROWS = 'SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ';
 
-export interface Login {
+interface Login {
   connection: Connection;
   /** The socket beneath any TLS. */
   socket: Socket;
@@ -60,7 +60,7 @@ async function logInWith(source: DatabaseSource, ssl: SslOptions | undefined): P
 }
 
 /** Without a `tls` setting it does as the mysql client does, and uses TLS if offered: a stock MySQL 8 takes no first login without it. */
-export async function logIn(source: DatabaseSource): Promise<Login> {
+async function logIn(source: DatabaseSource): Promise<Login> {
   if (source.tls === false) return logInWith(source, undefined);
   if (source.tls) {
     const { ca, cert, key, verify } = source.tls;
@@ -108,7 +108,7 @@ async function kill(other: Connection, id: number): Promise<boolean> {
 
 export async function connectMysql(source: DatabaseSource): Promise<MysqlLink> {
   const { connection, socket } = await logIn(source);
-  const driver = (connection as unknown as { connection: Driver }).connection;
+  const driver = (connection as unknown as { connection: MysqlDriver }).connection;
   const server = await within(PATIENCE.connect, prepare(connection)).catch((error) => {
     socket.destroy();
     throw error;

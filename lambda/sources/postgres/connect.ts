@@ -5,14 +5,14 @@ import type { DatabaseSource } from '../../config/sources.ts';
 import { loadTls, tlsOptions } from '../tls.ts';
 import { closer, PATIENCE, watchSilence, within } from '../waiting.ts';
 
-export interface PostgresLink {
+interface PostgresLink {
   client: pg.Client;
   /** Also ends the statement in flight, on the server. */
   close(): Promise<void>;
 }
 
 /** What pg's types leave out. */
-type Driver = pg.Client & { _activeQuery: unknown; processID: number };
+type PostgresDriver = pg.Client & { _activeQuery: unknown; processID: number };
 
 interface Backend {
   pid: number;
@@ -62,7 +62,7 @@ function tlsIn(parameters: URLSearchParams): DatabaseSource['tls'] {
   return loadTls({ verify: wish === 'verified', ca: ca === 'system' ? undefined : ca, cert, key }, '.');
 }
 
-export function drop(client: pg.Client, error?: Error): void {
+function drop(client: pg.Client, error?: Error): void {
   client.connection.stream.destroy(error);
 }
 
@@ -86,7 +86,7 @@ async function logInWith(url: URL, ssl: pg.ClientConfig['ssl']): Promise<pg.Clie
 }
 
 /** Like psql, uses TLS when it is offered, unless the source says what it wants. */
-export async function logIn(source: DatabaseSource): Promise<pg.Client> {
+async function logIn(source: DatabaseSource): Promise<pg.Client> {
   const url = new URL(source.url);
   const tls = source.tls ?? tlsIn(url.searchParams);
   // pg lets a URL override its other options, so TLS comes out of the URL and the login goes into it.
@@ -127,7 +127,7 @@ async function terminate(other: pg.Client, pid: number): Promise<boolean> {
 }
 
 export async function connectPostgres(source: DatabaseSource): Promise<PostgresLink> {
-  const client = (await logIn(source)) as Driver;
+  const client = (await logIn(source)) as PostgresDriver;
   const socket = client.connection.stream as Socket;
   const { pid, serverStart } = await within(PATIENCE.connect, prepare(client)).catch((error) => {
     drop(client);

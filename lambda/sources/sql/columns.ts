@@ -1,12 +1,11 @@
 import Big from 'big.js';
-import { addDays } from '../../model/days.ts';
 import type { TableStage } from '../../model/pipeline.ts';
-import { boundingDates, type Window } from '../../model/window.ts';
+import { addDays, boundingDates, DAY_MS, type Window } from '../../model/window.ts';
 import { columnOrExpression } from './names.ts';
 import type { Column, Dialect, SqlSession } from './session.ts';
 import { isNumber, requireTime } from './written-time.ts';
 
-export interface TimeColumn extends Column {
+interface TimeColumn extends Column {
   /** Goes with every window on it: see `SqlSession.ownRows`. */
   ownRows?: string | undefined;
 }
@@ -52,8 +51,6 @@ export async function describeStage(session: SqlSession, stage: TableStage, from
 }
 
 const UNITS_PER_MS = { s: '0.001', ms: '1', us: '1000' } as const;
-
-const DAY_MS = 86_400_000;
 
 function boundLiterals(
   { time, timeUnit }: TableStage,

@@ -5,7 +5,7 @@ import { selectRows, subquery } from './rows.ts';
 import type { Column, SqlSession } from './session.ts';
 import type { PlannedTable, TableRequest } from './table.ts';
 
-export interface RowStreamRequest extends TableRequest {
+interface RowStreamRequest extends TableRequest {
   /** How far beyond the window rows are read, in milliseconds. */
   margin: number;
   /** The figures that the business has; any other would have nothing to be compared with. */

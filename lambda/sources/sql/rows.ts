@@ -32,7 +32,7 @@ export interface RowsPlan {
 }
 
 export const subquery = (sql: string): string => `(\n${sql}\n)`;
-export const flag = (condition: string): string => `CASE WHEN ${condition} THEN 1 ELSE 0 END`;
+const flag = (condition: string): string => `CASE WHEN ${condition} THEN 1 ELSE 0 END`;
 
 const present = (parts: (string | false | undefined)[]): string[] => parts.filter((part) => typeof part === 'string');
 export const keyAliases = ({ keys }: RowsPlan): string[] => keys.map((_, index) => `tieout_key_${index}`);

@@ -1,6 +1,7 @@
 import Big from 'big.js';
 import { currencyCode } from '../../model/cells.ts';
-import { add, decimalPlaces } from '../../model/decimal.ts';
+import { add, decimalPlaces } from '../../model/figures.ts';
+import { sumOf } from '../../model/lists.ts';
 import type { Amount, TableTotals } from '../../model/report.ts';
 import type { AmountColumn } from './columns.ts';
 import { columnOrExpression } from './names.ts';
@@ -77,7 +78,7 @@ function amountsOf(rows: Row[], figure: string, { amountColumn, amountScale }: T
 }
 
 export function readTotals(rows: Row[], plan: TotalsPlan): Totals {
-  const count = (figure: string): number => rows.reduce((sum, row) => sum + Number(row[figure] ?? 0), 0);
+  const count = (figure: string): number => sumOf(rows, (row) => Number(row[figure] ?? 0));
   return {
     rows: count('row_count'),
     amounts: amountsOf(rows, 'total', plan),

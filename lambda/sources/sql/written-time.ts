@@ -5,7 +5,7 @@ import type { Column, SqlSession, TimeSpelling } from './session.ts';
 
 type TimeUnit = NonNullable<TableStage['timeUnit']>;
 
-export interface WrittenTime {
+interface WrittenTime {
   example: string;
   /** The SQL that makes a date or a date-time of it, where it is spelt as one. */
   expression?: string;

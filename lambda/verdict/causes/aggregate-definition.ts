@@ -1,5 +1,5 @@
 import Big from 'big.js';
-import { subtract } from '../../model/decimal.ts';
+import { subtract } from '../../model/figures.ts';
 import type { Deviation } from '../../model/flow.ts';
 import { sharesRows } from '../../model/pipeline.ts';
 import { amountIn } from '../../model/report.ts';

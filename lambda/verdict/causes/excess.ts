@@ -1,7 +1,7 @@
 // The books, the raw rows and the aggregate side by side. Two figures cannot tell a wrong formula from repeated writes.
 import Big from 'big.js';
+import { isZero } from '../../model/figures.ts';
 import type { Deviation } from '../../model/flow.ts';
-import { isZero } from '../../model/totals.ts';
 import type { Facts } from './facts.ts';
 
 /** How much dearer than the mean a repeated row is taken to be at most. */

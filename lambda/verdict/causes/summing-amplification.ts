@@ -1,7 +1,7 @@
 import Big from 'big.js';
+import { isZero } from '../../model/figures.ts';
 import { sharesRows } from '../../model/pipeline.ts';
 import { amountIn, currenciesOf } from '../../model/report.ts';
-import { isZero } from '../../model/totals.ts';
 import { keysThatAre, knowsKeys } from '../measure/books.ts';
 import aggregateDefinition from './aggregate-definition.ts';
 import { couldAccountFor, departures, insertedRepeats } from './excess.ts';

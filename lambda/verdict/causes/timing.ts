@@ -1,4 +1,4 @@
-import { isZero } from '../../model/totals.ts';
+import { isZero } from '../../model/figures.ts';
 import { keysThatAre } from '../measure/books.ts';
 import type { CauseRule, Facts, Suspicion } from './facts.ts';
 

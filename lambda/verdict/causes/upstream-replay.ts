@@ -4,13 +4,8 @@ export default {
   hop: 'producer',
   kind: 'repeats',
   find(facts): Suspicion {
-    const {
-      stages: { kafka },
-      gainedByProducer,
-      gainedBySink,
-      repeats,
-      isTelling,
-    } = facts;
+    const { gainedByProducer, gainedBySink, repeats, isTelling } = facts;
+    const { kafka } = facts.stages;
     if (!kafka) return undefined;
     if (kafka.repeatedRows !== undefined)
       return kafka.repeatedRows > 0 ? { basis: 'observed', rows: kafka.repeatedRows } : undefined;

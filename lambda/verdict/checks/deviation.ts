@@ -1,11 +1,10 @@
 import Big from 'big.js';
 import { exactly } from '../../model/count.ts';
-import { ratio } from '../../model/decimal.ts';
 import type { Evidence, TableEvidence } from '../../model/evidence.ts';
+import { isZero, ratio } from '../../model/figures.ts';
 import type { Judgement } from '../../model/findings.ts';
 import type { Deviation, Flow } from '../../model/flow.ts';
 import { those } from '../../model/lists.ts';
-import { isZero } from '../../model/totals.ts';
 import { isWorse, judge, worstOf } from '../judge.ts';
 import { keysThatAre, knowsKeys } from '../measure/books.ts';
 import { because, type CheckRule, empty, type Ruled, unreadable } from './check.ts';

@@ -1,6 +1,6 @@
 import { exactly, type Share } from '../../model/count.ts';
-import { ratio, subtract } from '../../model/decimal.ts';
 import type { Evidence, TableEvidence } from '../../model/evidence.ts';
+import { ratio, subtract } from '../../model/figures.ts';
 import type { Flow } from '../../model/flow.ts';
 import { judgesRawRows, sharesBusinessGrain, type Threshold } from '../../model/pipeline.ts';
 import { type Amount, amountIn } from '../../model/report.ts';

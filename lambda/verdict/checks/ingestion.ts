@@ -1,6 +1,6 @@
 import { beyondNoise, type Count, EDGE_NOISE, exactly, less, sum, term, upTo } from '../../model/count.ts';
-import { ratio } from '../../model/decimal.ts';
 import type { Evidence } from '../../model/evidence.ts';
+import { ratio } from '../../model/figures.ts';
 import type { Findings, Judgement } from '../../model/findings.ts';
 import type { Reason } from '../../model/reasons.ts';
 import { judge, worstOf } from '../judge.ts';

@@ -2,8 +2,7 @@
 import { between, type Count, exactly } from '../../model/count.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import type { Deviation } from '../../model/flow.ts';
-import { amountIn, type DifferenceKind } from '../../model/report.ts';
-import { totalsOf } from '../../model/totals.ts';
+import { amountIn, type DifferenceKind, totalsOf } from '../../model/report.ts';
 
 /** Whether the bridge tells what became of each key. Sides that write their keys in different ways tell nothing. */
 export const knowsKeys = ({ comparison }: Evidence): boolean =>

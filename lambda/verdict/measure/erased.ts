@@ -1,8 +1,8 @@
 // How many of the rows that a merging engine has erased were repeats of this day's.
 
 import { between, beyondNoise, type Count, type Range, sum, term, upTo } from '../../model/count.ts';
-import { exceeds } from '../../model/decimal.ts';
 import type { Evidence, MergeEvidence, Merges, TableEvidence } from '../../model/evidence.ts';
+import { exceeds } from '../../model/figures.ts';
 import type { Erased } from '../../model/flow.ts';
 import { those } from '../../model/lists.ts';
 import type { Need } from '../../model/needs.ts';

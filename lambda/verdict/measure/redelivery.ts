@@ -7,7 +7,7 @@ import type { Redelivery } from '../../model/flow.ts';
 import type { Pipeline } from '../../model/pipeline.ts';
 import type { Frequency } from '../../model/report.ts';
 
-type Forensics = NonNullable<Evidence['forensics']>;
+type WriteTimes = NonNullable<Evidence['forensics']>;
 type Sink = Pipeline['sink'];
 
 // Longer gaps come of a restart or a reset of offsets, and any of them would fit some number of rounds.
@@ -35,7 +35,7 @@ function roundsOf(gaps: Frequency[], sink: Sink): Frequency[] {
  * The gaps of redelivered batches, shortest first; none unless they account for most of the repeated keys. A batch's
  * keys are written together both times, so they share their writes, or at least their gap.
  */
-export function redeliveredGaps({ gaps, batches, identicalKeys, differingKeys }: Forensics, sink: Sink): Frequency[] {
+export function redeliveredGaps({ gaps, batches, identicalKeys, differingKeys }: WriteTimes, sink: Sink): Frequency[] {
   const allKeys = identicalKeys + differingKeys;
   const fitting = gaps.filter(({ value }) => failedRounds(value, sink));
   const clustered =

@@ -33,7 +33,8 @@ chooseWindows({}, Date.now(), stored.window.timezone);
 const store = await openStore(folder, '.');
 
 const start = performance.now();
-const { publishIndex, publishReport } = await import('../../../lambda/run/publish.ts');
+const { publishReport } = await import('../../../lambda/run/publish.ts');
+const { publishIndex } = await import('../../../lambda/run/publish-index.ts');
 const report = { ...stored, comparison };
 await publishReport(store, { report, differences: { [Symbol.iterator]: () => differences()[Symbol.iterator]() } });
 await publishIndex(store, [report]);

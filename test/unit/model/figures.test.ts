@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { ratio, subtract } from '../../../lambda/model/decimal.ts';
-import { grouped, signedPercent } from '../../../lambda/model/figures.ts';
+import { grouped, ratio, signedPercent, subtract } from '../../../lambda/model/figures.ts';
 
 test.each([
   ['0.078', '+7.8%'],

@@ -1,8 +1,6 @@
-import { add } from '../../../model/decimal.ts';
-import { counted, grouped } from '../../../model/figures.ts';
+import { add, counted, grouped, isZero } from '../../../model/figures.ts';
 import type { Deviation } from '../../../model/flow.ts';
 import { sharesRows } from '../../../model/pipeline.ts';
-import { isZero } from '../../../model/totals.ts';
 import { signedIn } from '../../wording.ts';
 import type { CauseWords, Day } from '../day.ts';
 import { rowsOf, say, spell } from '../reasons.ts';

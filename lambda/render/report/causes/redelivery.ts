@@ -1,13 +1,13 @@
 // A slow insert, the batch that the sink then sends again, and the table that has forgotten it.
+
 import { counted, grouped, inTwoDigits } from '../../../model/figures.ts';
 import type { Deduplication, Forensics, Signal, SignalId } from '../../../model/report.ts';
-import { isoInstant } from '../../../model/window.ts';
+import { HOUR_MS, isoInstant } from '../../../model/window.ts';
 import type { CauseWords, Day } from '../day.ts';
 import { repairStep } from '../repair.ts';
 import { inSeconds, writeSignal } from '../signals.ts';
 
 const MOST_GAPS_QUOTED = 6;
-const HOUR_MS = 3_600_000;
 const RAISE_THE_TIMEOUT =
   "Raise the sink's timeout above its slowest inserts, and sink.timeout with it. In the ClickHouse Kafka Connect sink's V1 client it is socket_timeout, in jdbcConnectionProperties; timeoutSeconds does not govern inserts.";
 

@@ -1,3 +1,4 @@
+import { sumOf } from '../../../model/lists.ts';
 import type { Forensics, Frequency } from '../../../model/report.ts';
 import { isoInstant } from '../../../model/window.ts';
 import { counts, keyAliases, selectRows, subquery } from '../../sql/rows.ts';
@@ -12,7 +13,7 @@ export interface WriteGap {
   to: number;
 }
 
-export interface TimedRepeats {
+interface TimedRepeats {
   forensics: Omit<Forensics, 'rounds'>;
   spans: WriteGap[];
 }
@@ -82,7 +83,7 @@ export async function timeRepeats(
       identicalKeys: keysThatDiffer(0),
       differingKeys: keysThatDiffer(1),
       gaps: frequencies('gap'),
-      batches: of('differs').reduce((sum, row) => sum + figureIn(row, 'batches'), 0),
+      batches: sumOf(of('differs'), (row) => figureIn(row, 'batches')),
       statements: [statement],
     },
     spans: of('gap').map((row) => ({

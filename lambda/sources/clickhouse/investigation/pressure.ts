@@ -15,7 +15,7 @@ type LogReply = { log: LogName; statements: string[] } & (
 );
 
 /** What a server's logs say of all its tables, which its pipelines can share. */
-export type ServerMetrics = Record<'sampled' | 'queue', LogReply>;
+type ServerMetrics = Record<'sampled' | 'queue', LogReply>;
 
 export interface PressureRequest {
   /** The tables that the sink writes; none when they are not known. */

@@ -6,7 +6,7 @@ import { textList } from '../system/logs.ts';
 import { isReplicated, type StoredTable } from '../system/storage.ts';
 import { type Copies, hashOf, isRepeated, scopeOf } from './copies.ts';
 
-export interface RepairPlan {
+interface RepairPlan {
   table: StoredTable;
   copies: Copies;
   /** Every column that is stored, MATERIALIZED ones too: computing them afresh could change them. */
@@ -27,9 +27,9 @@ interface Guards {
 }
 
 /** The stage's SQL may put the table's name before a column. */
-export const aliased = ({ table }: RepairPlan, name: string): string => `${name} AS ${dialect.quote(table.name)}`;
+const aliased = ({ table }: RepairPlan, name: string): string => `${name} AS ${dialect.quote(table.name)}`;
 
-export const inScope = (repair: RepairPlan, name: string): string =>
+const inScope = (repair: RepairPlan, name: string): string =>
   `ifNull(${scopeOf(repair.copies, aliased(repair, name))}, 0)`;
 
 const requireEqual = (left: string, right: string, otherwise: string): string =>
@@ -39,10 +39,7 @@ const countOf = (from: string): string => `(SELECT count() FROM ${from})`;
 const checksum = (hash: string, from: string): string => `(SELECT (count(), sum(cityHash64(${hash}))) FROM ${from})`;
 const inPartitions = (ids: string[]): string => `_partition_id IN ${textList(ids)}`;
 
-export function guardsOf(
-  repair: RepairPlan,
-  { live, backup, clean }: Record<'live' | 'backup' | 'clean', string>,
-): Guards {
+function guardsOf(repair: RepairPlan, { live, backup, clean }: Record<'live' | 'backup' | 'clean', string>): Guards {
   const { table, copies, columns, partitions, repeats } = repair;
   const rowsOf = (name: string, where: string): string =>
     checksum(hashOf(columns.map(dialect.quote)), `${aliased(repair, name)} WHERE ${where}`);

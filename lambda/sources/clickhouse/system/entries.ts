@@ -16,7 +16,7 @@ export interface InsertScope {
   shard?: string;
 }
 
-export const DROPPED_RETRY = 389;
+const DROPPED_RETRY = 389;
 export const INSERT_KINDS = "query_kind IN ('Insert', 'AsyncInsertFlush', 'Create')";
 
 export const COMMENTS_AND_STRINGS: string = String.raw`(?s)/\\*.*?\\*/|--[^\\n]*|\\x27[^\\x27]*\\x27`;

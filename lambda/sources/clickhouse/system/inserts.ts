@@ -1,4 +1,5 @@
 // The rows that inserts brought to some tables within a window.
+import { sumOf } from '../../../model/lists.ts';
 import type { Window } from '../../../model/window.ts';
 import type { Row } from '../../sql/session.ts';
 import { INSERT_KINDS, type InsertScope, isWrittenPart, READS_ITS_ROWS } from './entries.ts';
@@ -79,7 +80,7 @@ export async function readInserts(logs: Logs, tables: StoredTable[], window: Win
   const mirrors = await readMirrors(logs, tables, logged);
   const counts = mirrors && smallestCopies(mirrors, parts);
   const counted = parts.filter((row) => !counts || counts[figureIn(row, 'replica') - 1]);
-  const total = (figure: string): number => counted.reduce((sum, row) => sum + figureIn(row, figure), 0);
+  const total = (figure: string): number => sumOf(counted, (row) => figureIn(row, figure));
 
   const collapsing = tables.filter(collapses);
   const ofCollapsing = { ...scope, tables: collapsing, shard: counts && perReplica(counts) };

@@ -1,6 +1,8 @@
 // The parts that hold a window's rows at one instant. Merges go on, so the logs are read against these parts alone.
+
+import { sumOf } from '../../../model/lists.ts';
 import type { TableStage } from '../../../model/pipeline.ts';
-import { chooseWindows, type Window } from '../../../model/window.ts';
+import { type Window, yesterdayAt } from '../../../model/window.ts';
 import { describeStage, windowCondition } from '../../sql/columns.ts';
 import { columnOrExpression, enclose, quoteTable } from '../../sql/names.ts';
 import type { SqlSession } from '../../sql/session.ts';
@@ -52,7 +54,7 @@ export async function countPartitions(
     `(SELECT count() FROM ${from} WHERE _partition_id IN ${textList(partitions)}${part ? ` AND ${await inWindowSql(session, stage, from, part)}` : ''})`;
   // A date has no hour, so such rows are counted to the end of today.
   const isDate = (await describeStage(session, stage, from)).time.kind === 'date';
-  const today = chooseWindows({}, until + 86_400_000, window.timezone)[0] as Window;
+  const today = yesterdayAt(until + 86_400_000, window.timezone);
   const since = { ...window, to: Math.max(isDate ? today.to : until, window.to) };
   const [row] = await logs.read(
     `SELECT ${figures({ others: `${await rows()} - ${await rows(window)}`, since: await rows(since) })}`,
@@ -87,7 +89,7 @@ export async function takeSnapshot(
     parts.length > 0
       ? await logs.read(`SELECT 1 FROM ${from} WHERE _partition_id IN ${textList(partitions)} AND (${outside}) LIMIT 1`)
       : [];
-  const total = (figure: string): number => found.reduce((sum, row) => sum + figureIn(row, figure), 0);
+  const total = (figure: string): number => sumOf(found, (row) => figureIn(row, figure));
   return {
     parts,
     partitions,

@@ -1,4 +1,67 @@
-import type { Accuracy, Qualified } from './stage.ts';
+export type Accuracy = 'exact' | 'estimate' | 'atLeast' | 'atMost';
+
+export interface Amount {
+  currency: string | null;
+  amount: string;
+}
+
+/** What a report adds to each stage's totals. */
+export interface Qualified {
+  accuracy: Accuracy;
+  /** What limits or qualifies the figures. */
+  notes: string[];
+}
+
+export interface TableTotals {
+  rows: number;
+  /** Empty when the stage has no `amount`. */
+  amounts: Amount[];
+  nullAmounts: number;
+  grossAmounts?: Amount[];
+  repeatedRows?: number;
+  repeatedAmounts?: Amount[];
+  nullKeys?: number;
+  /** Keys whose newest version is held by rows that differ only in columns that Tieout does not total. */
+  conflictingKeys?: number;
+  /** Set when the table's engine may collapse rows as it merges. */
+  collapsesRows?: boolean;
+  /** Set when there are many of these rows for each business row. */
+  finerGrain?: boolean;
+  statements: string[];
+}
+
+export interface TableFigures extends TableTotals, Qualified {
+  /** Reasons why these figures cannot support a pass. */
+  doubts: string[];
+  /** Only on raw rows that collapse. */
+  erased?: Erasures;
+}
+
+/** `rows` is what the sink sent and ClickHouse took, including rows that collapsed within their insert. */
+export interface PartLogTotals {
+  rows: number;
+  /** Rows of retries that ClickHouse dropped; they are not in `rows`. */
+  droppedRetryRows: number;
+  /** Rows that collapsed within their insert, or that a Summing table dropped as zero; they are in `rows`. */
+  collapsedRows?: number;
+  statements: string[];
+}
+
+export type PartLogFigures = PartLogTotals & Qualified;
+
+/** Rows that a merging engine no longer shows. */
+export interface Erasures {
+  /** `repeats` are known to be so; an `upperBound` may hold updates, deletes or other days' rows. */
+  meaning: 'repeats' | 'upperBound' | 'unknown';
+  rows: number;
+  /** Rows that a Summing table dropped on insert, which are repeats or rows of zero; they are not in `rows`. */
+  zeroOrRepeatedRows?: number;
+  /** Rows of the same partitions that the stage's `where` leaves out. `rows` may be repeats of these too. */
+  filteredRows?: number;
+  /** Why they are only an upper bound, or what could not be seen. */
+  notes: string[];
+  statements: string[];
+}
 
 export interface PartitionOffsets {
   topic: string;

@@ -1,12 +1,50 @@
 // A notice as email shows it.
-import { spanOf } from '../../model/days.ts';
-import { counted } from '../../model/figures.ts';
-import { reportFolder } from '../../model/layout.ts';
-import { decidesNothing, likelyCause, type Outcome } from '../../model/outcome.ts';
-import type { Notice, OpenDay } from '../../model/page.ts';
-import { checksOf, needsPage, type Report, severity } from '../../model/report.ts';
-import { againstLimit, describeStageError, periodOf, remarks, stageLines } from '../phrases.ts';
-import { headlineOf, leadOf } from './lead.ts';
+
+import { counted } from '../model/figures.ts';
+import { reportFolder } from '../model/layout.ts';
+import { blockersOf, decidesNothing, likelyCause, type Outcome } from '../model/outcome.ts';
+import type { Notice, OpenDay } from '../model/page.ts';
+import { checksOf, needsPage, type Report, verdictRank } from '../model/report.ts';
+import { spanOf } from '../model/window.ts';
+import { againstLimit, describeStageError, describeValue, periodOf, remarks, stageLines } from './wording.ts';
+
+// What a page leads with: where, why, and what to do.
+
+interface Lead {
+  nextStep: string | null;
+  runbook: string | null;
+}
+
+function stepForError(report: Report): string {
+  const blockers = blockersOf(report);
+  if (blockers?.length === 0) return "Look in the run's log for why it did not finish, then run the day again.";
+  if (blockers) return `Check that ${blockers.join(' and ')} is up, answers in time and accepts the login.`;
+  if (report.errors.length > 0)
+    return 'Run tieout doctor, which tries each table and right, and prints what is missing.';
+  return 'Check whether the feed stopped or a filter is wrong. If an empty day is normal here, set allowEmpty.';
+}
+
+export function leadOf(report: Report): Lead {
+  if (!needsPage(report.verdict)) return { nextStep: null, runbook: null };
+  if (report.verdict === 'error') return { nextStep: stepForError(report), runbook: 'docs/runbook.md#error' };
+  const cause = likelyCause(report);
+  return {
+    nextStep:
+      cause?.nextSteps[0] ?? 'Open the report, and find the first stage whose figures depart from the one before.',
+    runbook: `docs/runbook.md#${cause?.id ?? 'no-cause-named'}`,
+  };
+}
+
+/** A few words on why the day pages. */
+export function headlineOf(report: Report): string {
+  if (decidesNothing(report)) return 'can no longer be checked';
+  if (!needsPage(report.verdict)) return report.verdict === 'pass' ? 'reconciles' : 'recovered, with a warning';
+  const failed = checksOf(report).filter(([, { verdict }]) => verdict === 'fail');
+  const figures = failed.map(([name, check]) => (check.value === null ? name : `${name} ${describeValue(check)}`));
+  if (figures.length > 0) return figures.join(', ');
+  if (report.verdict === 'fail') return 'does not reconcile';
+  return report.errors.length > 0 || blockersOf(report) ? 'could not be checked' : 'no rows';
+}
 
 const STATES = {
   fail: 'does not reconcile',
@@ -20,7 +58,7 @@ export function describeOpenDay({ pipeline, date, verdict, ageDays }: OpenDay): 
 }
 
 /** Such as "2 fail, 1 error, 4 recovered". */
-export function tally(outcomes: Outcome[]): string {
+export function countByState(outcomes: Outcome[]): string {
   const words = outcomes.map(({ report }) => {
     if (decidesNothing(report)) return 'unchecked';
     return needsPage(report.verdict) ? report.verdict : 'recovered';
@@ -71,7 +109,7 @@ function leadLines(report: Report): string[] {
 
 function oneDay(outcome: Outcome): string[] {
   const { report } = outcome;
-  const worstFirst = checksOf(report).toSorted(([, a], [, b]) => severity(b.verdict) - severity(a.verdict));
+  const worstFirst = checksOf(report).toSorted(([, a], [, b]) => verdictRank(b.verdict) - verdictRank(a.verdict));
   return [
     `${report.pipeline} ${decidesNothing(report) ? 'can no longer be checked' : STATES[report.verdict]} for ${periodOf(report)} (${report.window.timezone}).`,
     '',
@@ -106,9 +144,9 @@ function manyDays({ kind, source, outcomes }: Notice, most: number): string[] {
   const opening = {
     outage: `${source === undefined ? 'The run did not finish' : `${source} could not be read`}, which leaves ${reports} in error.`,
     recovery: outcomes.some((outcome) => decidesNothing(outcome.report))
-      ? `${reports} are closed: ${tally(outcomes)}.`
+      ? `${reports} are closed: ${countByState(outcomes)}.`
       : `${reports} have recovered.`,
-    summary: `${reports}: ${tally(outcomes)}. The worst is ${report.pipeline} ${periodOf(report)}.`,
+    summary: `${reports}: ${countByState(outcomes)}. The worst is ${report.pipeline} ${periodOf(report)}.`,
   }[kind === 'page' ? 'summary' : kind];
   const errors = kind === 'outage' ? report.errors.filter((error) => error.source === source) : report.errors;
   return [

@@ -1,0 +1,65 @@
+// The words for each check: its figure, and the reasons for its verdict.
+
+import { counted, grouped, isZero } from '../../model/figures.ts';
+import { type CheckFinding, verdictOf } from '../../model/findings.ts';
+import { those } from '../../model/lists.ts';
+import { comparability } from '../../model/pipeline.ts';
+import type { Check, CheckName } from '../../model/report.ts';
+import { QUALIFIERS, sentences } from '../wording.ts';
+import type { Day } from './day.ts';
+import { agreement } from './keys.ts';
+import { howToSettle } from './needs.ts';
+import { say } from './reasons.ts';
+import { accuracyOf } from './stages.ts';
+
+function ingestionCounts({ ruling }: CheckFinding, { stages: { kafka }, flow: { inserted } }: Day): string | undefined {
+  if (!kafka || !inserted) return undefined;
+  const counts = `Kafka received ${QUALIFIERS[kafka.accuracy]}${counted(kafka.rows, 'row')} and ClickHouse inserted ${QUALIFIERS[accuracyOf(inserted)]}${grouped(inserted.value)}`;
+  const gap = inserted.value - kafka.rows;
+  if (ruling === 'undecided') return `${counts}, which does not settle the check.`;
+  return gap === 0 ? `${counts}.` : `${counts}: ${grouped(Math.abs(gap))} ${gap < 0 ? 'fewer' : 'more'}.`;
+}
+
+function sinkRemarks({ ruling }: CheckFinding, day: Day): string[] {
+  const { lag, lagUnknown } = day;
+  const { kafka, partLog } = day.stages;
+  return those(
+    !!lag?.windowRows && `The sink has not yet read ${counted(lag.windowRows, 'row')} of this window.`,
+    !!lag?.expiredRows && `Retention deleted about ${counted(lag.expiredRows, 'row')} before the sink read them.`,
+    !!lagUnknown && `The sink's lag is not known: ${lagUnknown}.`,
+    !!kafka?.abortedRows && `Aborted transactions (${counted(kafka.abortedRows, 'row')}) are left out.`,
+    !!partLog?.droppedRetryRows &&
+      `Retries that ClickHouse dropped (${counted(partLog.droppedRetryRows, 'row')}) are left out.`,
+    ...(ruling === 'pass' ? [] : say([...(kafka?.notes ?? []), ...(partLog?.notes ?? [])], day)),
+  );
+}
+
+/** What a check that has compared its stages says, around the words for its reasons. */
+const SUMMARIES: Record<
+  CheckName,
+  (reasons: string[], finding: CheckFinding, day: Day) => (string | false | undefined)[]
+> = {
+  deviation(reasons, _, day) {
+    const notes = [day.stages.business, day.stages.aggregate].flatMap((stage) => say(stage?.notes ?? [], day));
+    const differs = day.flow.deviations.some(({ total }) => !isZero(total.net));
+    return [...reasons, agreement(day), comparability(day.pipeline).whyNot, ...(differs ? new Set(notes) : [])];
+  },
+  duplicates: (reasons) => reasons,
+  ingestion: (reasons, finding, day) => [ingestionCounts(finding, day), ...reasons, ...sinkRemarks(finding, day)],
+};
+
+export function writeCheck(name: CheckName, finding: CheckFinding, day: Day): Check {
+  const { ruling, value, limits, reasons, needs, repaired } = finding;
+  const hasCompared = !reasons.every(({ code }) => code === 'unreadable' || code === 'empty');
+  const said = hasCompared ? SUMMARIES[name](say(reasons, day), finding, day) : say(reasons, day);
+  const undecided = ruling === 'undecided';
+  return {
+    verdict: verdictOf(ruling),
+    value,
+    threshold: (value?.startsWith('-') ? limits.below : null) ?? limits.above,
+    limits,
+    summary: sentences(...new Set(said), undecided && howToSettle(needs)),
+    ...(undecided && { undecided, settledBy: needs }),
+    ...(repaired && { repaired }),
+  };
+}
