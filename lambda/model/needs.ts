@@ -23,6 +23,7 @@ type Remedy =
   | 'kafka-stages'
   | 'inserted-at'
   | 'longer-retention'
+  | 'sorting-key'
   | 'later-run';
 
 export type Need = FetchedNeed | Remedy;

@@ -8,6 +8,7 @@ import type { Window } from '../model/window.ts';
 import { type WordedCause, writeCause } from './report/causes.ts';
 import { writeCheck } from './report/checks.ts';
 import type { Day } from './report/day.ts';
+import { noCommonKey } from './report/keys.ts';
 import { say } from './report/reasons.ts';
 import { writeRepair } from './report/repair.ts';
 import { writeSignal } from './report/signals.ts';
@@ -58,7 +59,7 @@ export function writeReport(
       diagnosis: {
         hop: diagnosis.hop,
         summary: sentences(
-          ...say(comparison?.noCommonKey ? [{ code: 'no-common-key' }] : [], day),
+          comparison?.noCommonKey && noCommonKey(day),
           PLACES[diagnosis.hop],
           ...say(diagnosis.reasons, day),
         ),

@@ -20,11 +20,16 @@ import {
 import type { Pipeline } from '../model/pipeline.ts';
 import { type CheckName, needsPage, type Reconciled, type Report } from '../model/report.ts';
 import { isoInstant, type Window } from '../model/window.ts';
+import { CAUSE_WORDS } from '../render/report/causes.ts';
 import { writeReport } from '../render/report.ts';
 import { describeStageError } from '../render/wording.ts';
 import { decide } from '../verdict/decide.ts';
+import type { CauseId } from '../verdict/diagnose.ts';
 import type { Job } from './job.ts';
 import { publishReport, readReport } from './publish.ts';
+
+// A cause that is missing here needs its words in render/report/causes.ts.
+CAUSE_WORDS satisfies Record<CauseId, unknown>;
 
 const WIND_DOWN_MS = 10_000;
 
@@ -89,7 +94,6 @@ export async function reconcile(
   const { evidence, differences } = await gather({ ...context, pipeline, window, errors: [], uninvestigated: [] });
   context.onEvidence?.(evidence);
   const run = { window, isLive, stamp: { ...stamp, generatedAt: isoInstant(Date.now()) } };
-  // A cause whose id is not accepted here lacks its words in render/report/causes.ts.
   return { report: writeReport(evidence, decide(evidence), run), differences };
 }
 

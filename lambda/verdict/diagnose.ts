@@ -14,8 +14,8 @@ type Hop = Diagnosis['hop'];
 
 const CAUSES: Record<CauseId, CauseRule> = { ...causeTable };
 
-// Along the pipeline, after the causes that cut the day wrongly. What only makes a fault worse follows its hop.
-const ORDER = ['unknown', 'producer', 'sink', 'table', 'repeats', 'fault', 'aggregate', 'warning'];
+// Along the pipeline. A day that is cut wrongly, and what only makes a fault worse, follow the faults that have a hop.
+const ORDER = ['producer', 'sink', 'table', 'unknown', 'repeats', 'fault', 'aggregate', 'warning'];
 
 const ruleOf = ({ id }: { id: CauseId }): CauseRule => CAUSES[id];
 const rank = (id: CauseId): number => ORDER.indexOf(ruleOf({ id }).hop ?? ruleOf({ id }).kind);

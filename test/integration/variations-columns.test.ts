@@ -101,6 +101,28 @@ describe('rows that a lightweight DELETE removed', () => {
     await expectHalfMissing({ ...projected, table }, 'recon');
   });
 
+  test('stop a roll-up from being read through its projection only while a part hides them', async () => {
+    const [table, projection] = [uniqueName(), uniqueName()];
+    await execute(
+      'clickhouse',
+      `CREATE TABLE ${table} ${DESIGNS['a projection that adds up'].replace('sums', projection)}`,
+    );
+    await execute(
+      'clickhouse',
+      `INSERT INTO ${table} SELECT number, toDateTime('${NOON}', 'UTC') + number % 30 * 86400, 1 FROM numbers(30000)`,
+    );
+    const query = `SELECT at, sum(amount) AS total FROM ${table} GROUP BY at`;
+    const raw = { source: 'clickhouse', table, time: 'at' };
+    const read = () => reconcile({ business, raw, aggregate: { query, amount: 'total' } });
+    expect((await read()).verdict).toBe('pass');
+    await execute('clickhouse', `DELETE FROM ${table} WHERE id % 60 = 0`);
+    expect((await read()).errors).toMatchObject([
+      { stage: 'aggregate', message: expect.stringContaining('projection') },
+    ]);
+    await execute('clickhouse', `OPTIMIZE TABLE ${table} FINAL`);
+    expect((await read()).checks.deviation).toMatchObject({ verdict: 'fail', value: '-0.5' });
+  });
+
   test('are missing under a query, or else the user is told what to set', async () => {
     const { table, ...stage } = projected;
     await expectHalfMissing({ ...stage, query: `SELECT * FROM ${table}` }, 'recon');

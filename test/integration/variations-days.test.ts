@@ -65,6 +65,23 @@ describe('a wall clock that was stored as UTC', () => {
     expect((await reconcile({ ...pipeline, aggregate: { ...aggregate, time } }, inShanghai)).verdict).toBe('pass');
   });
 
+  test('does not come before a loss that the counts prove', async () => {
+    const aggregate = await warehouse([
+      later(
+        orders.filter((_, index) => index % 3),
+        120,
+      ),
+    ]);
+    const pipeline = {
+      business: await books(orders),
+      kafka: await topicOf(orders),
+      partLog: await partLogOf(aggregate),
+      aggregate,
+    };
+    const report = await reconcile(pipeline, inShanghai);
+    expect([report.diagnosis.hop, ...causeIds(report)]).toEqual(['sink', 'sink-loss', 'time-shift']);
+  });
+
   test('blames neither the producer nor the sink', async () => {
     const aggregate = await warehouse([later(orders, 480)]);
     const pipeline = { business: await books(orders), kafka: { ...(await topicOf(orders)), key: 'id' }, aggregate };

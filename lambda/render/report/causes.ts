@@ -10,7 +10,7 @@ import { sinkLag, sinkLoss, sinkReadsAborted } from './causes/sink.ts';
 import { timeShift, timing } from './causes/time.ts';
 import type { CauseWords, Day } from './day.ts';
 
-const WORDS = {
+export const CAUSE_WORDS = {
   'producer-loss': producerLoss,
   'upstream-replay': upstreamReplay,
   'sink-lag': sinkLag,
@@ -26,11 +26,11 @@ const WORDS = {
   timing,
 } satisfies Record<string, CauseWords>;
 
-export type WordedCause = keyof typeof WORDS;
+export type WordedCause = keyof typeof CAUSE_WORDS;
 
 export function writeCause(finding: CauseFinding<WordedCause>, day: Day): Cause {
   const { id, basis, minor } = finding;
-  const words: CauseWords = WORDS[id];
+  const words: CauseWords = CAUSE_WORDS[id];
   const { summary, evidence, ruledOut = [], nextSteps } = words(finding, day);
   return {
     id,

@@ -26,7 +26,7 @@ export function lookupDoubt({ flow: { lookup }, search }: Day): string | undefin
 
 export function noCommonKey({ comparison }: Day): string {
   const { business = [], warehouse = [] } = comparison?.noCommonKey ?? {};
-  return `The books and ClickHouse have no key in common: the books hold ${spellKey(business)}, for example, and ClickHouse ${spellKey(warehouse)}. If they write the same keys in two ways, give one stage a key expression that matches the other.`;
+  return `The books and ClickHouse have no key in common: the books hold ${spellKey(business)}, for example, and ClickHouse ${spellKey(warehouse)}.`;
 }
 
 export function differingKeys({ comparison, bridge, pipeline }: Day): string {

@@ -20,6 +20,7 @@ const STEPS: Record<Need, string | undefined> = {
   'kafka-stages': 'add the kafka and partLog stages, with kafka.key',
   'inserted-at': 'name the column that records the insert as insertedAt',
   'longer-retention': 'keep the topics for 27 hours or more',
+  'sorting-key': 'sort the table by columns that never change for a key',
   'later-run': 'run the day again once the transaction has ended',
 };
 

@@ -50,7 +50,7 @@ function rawRows(_: unknown, { stages: { raw, business }, pipeline, flow }: Day)
   if (raw?.repeatedRows === undefined) return `${held}. Without a key, lost rows could hide as many repeats.`;
   return raw.repeatedRows > (flow.repeats?.value ?? 0)
     ? `${held}.`
-    : `${held}; ${areRepeats(raw.repeatedRows, flow.erased?.rows ? 'that is left ' : '')}.`;
+    : `${held}; ${areRepeats(raw.repeatedRows, flow.erased?.rows || flow.erased?.zeroOrRepeatedRows ? 'that is left ' : '')}.`;
 }
 
 const WORDS: { [Code in ReasonCode]: Words<Code> } = {
@@ -116,7 +116,7 @@ const WORDS: { [Code in ReasonCode]: Words<Code> } = {
   'carried-in': ({ rows }) => `The sink was catching up: ${rowsOf(rows)} that belong to earlier days are left out.`,
   'inserted-later': ({ rows }) => `The sink was behind: ${rowsOf(rows)} arrived late, and are counted in.`,
   'earlier-report-unread':
-    'An earlier report could not be read, so whether these rows were only late, or lost, is not known.',
+    'An earlier report could not be read, so it is not known whether another day makes up for the difference.',
   repaired: 'The log of inserts cannot change, but the table has since been repaired.',
   refilled: ({ rows, mayBeReplay }) =>
     sentences(
@@ -191,7 +191,8 @@ const WORDS: { [Code in ReasonCode]: Words<Code> } = {
   'loss-nets-to-zero': ({ rows }) =>
     `The books' sales and refunds net to zero, which hides that ${rowsOf(rows)} never arrived.`,
   'null-amounts': ({ stage, rows }) => `In ${SIDES[stage]}, the amount is missing from ${rowsOf(rows)}.`,
-  'no-common-key': (_, day) => noCommonKey(day),
+  'no-common-key': (_, day) =>
+    `${noCommonKey(day)} If they write the same keys in two ways, give one stage a key expression that matches the other.`,
   'keys-unfinished': (_, { comparison }) =>
     `The comparison of keys did not finish, so only the totals were judged: ${comparison?.unfinished}.`,
   'keys-differ': (_, day) => differingKeys(day),

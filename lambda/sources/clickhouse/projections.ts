@@ -3,7 +3,7 @@
 
 import type { SqlSession } from '../sql/session.ts';
 import type { ClickHouseLink } from './connect.ts';
-import { ofTable } from './dialect.ts';
+import { ofTable, stringLiteral } from './dialect.ts';
 import { NO_PROJECTIONS, unsafeProfile } from './settings.ts';
 
 /** True of every row. The planner takes no projection under a filter that holds arrayJoin, and still uses the indexes. */
@@ -16,12 +16,21 @@ interface PlanStep {
 }
 
 /** A table is described with its database, and a projection by its name alone. */
-function readsProjection({ 'Node Type': type, Description: name = '', Plans: steps = [] }: PlanStep): boolean {
-  return (type === 'ReadFromMergeTree' && !name.includes('.')) || steps.some(readsProjection);
+function projectionsIn({ 'Node Type': type, Description: name = '', Plans: steps = [] }: PlanStep): string[] {
+  return type === 'ReadFromMergeTree' && !name.includes('.') ? [name] : steps.flatMap(projectionsIn);
+}
+
+/** Whether the user can see the parts that hold the projection, and none of their table's parts hides a deleted row. */
+async function isFresh(query: ClickHouseLink['query'], projection: string): Promise<boolean> {
+  const tables = await query(
+    `SELECT toString(max(has_lightweight_delete OR startsWith(name, 'patch-'))) AS hides FROM system.parts
+WHERE active GROUP BY database, table HAVING max(has(projections, ${stringLiteral(projection)}))`,
+  ).catch(() => []);
+  return tables.length > 0 && tables.every(({ hides }) => hides === '0');
 }
 
 interface ProjectionGuard extends Required<Pick<SqlSession, 'ownRows'>> {
-  /** Throws if a projection would answer the statement all the same. */
+  /** Throws if a projection that may be stale would answer the statement all the same. */
   vet(sql: string): Promise<void>;
 }
 
@@ -46,8 +55,12 @@ export function guardProjections({ query, usesProjections }: ClickHouseLink): Pr
       if (!usesProjections || !mayFallShort || !sql.includes(OWN_ROWS)) return;
       const lines = await query(`EXPLAIN json = 1 ${sql}`);
       const plans: { Plan: PlanStep }[] = JSON.parse(lines.map(({ explain }) => explain).join('\n'));
-      if (!plans.some(({ Plan }) => readsProjection(Plan))) return;
-      throw new Error('a projection would answer, and may hold deleted rows', { cause: unsafeProfile(NO_PROJECTIONS) });
+      for (const projection of plans.flatMap(({ Plan }) => projectionsIn(Plan))) {
+        if (await isFresh(query, projection)) continue;
+        throw new Error('a projection would answer, and may hold deleted rows', {
+          cause: unsafeProfile(NO_PROJECTIONS),
+        });
+      }
     },
   };
 }
