@@ -72,8 +72,8 @@ async function settle(gathering: Gathering): Promise<void> {
 
 export async function gather(reading: Reading): Promise<{ evidence: Evidence; differences: Differences }> {
   const { pipeline, window, errors, uninvestigated, onStage } = reading;
-  const inKafka = pipeline.kafka && kafkaReading(reading, pipeline.kafka);
   const tables = gatherTables(reading);
+  const inKafka = pipeline.kafka && kafkaReading(reading, pipeline.kafka, tables.raw);
   const inserts = gatherInserts(reading);
   const merging = tables.raw.then((raw) => gatherMerges(reading, raw));
   // ClickHouse is done while the business database, which is slower, still works.

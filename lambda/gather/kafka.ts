@@ -1,8 +1,8 @@
 // Counts the window's rows in Kafka, as closely as it is asked to.
 
 import type { KafkaSource, Source } from '../config/sources.ts';
-import type { KafkaEvidence } from '../model/evidence.ts';
-import type { KafkaStage } from '../model/pipeline.ts';
+import type { KafkaEvidence, TableEvidence } from '../model/evidence.ts';
+import type { KafkaStage, Pipeline } from '../model/pipeline.ts';
 import type { KafkaFigures, KafkaTotals, PartitionOffsets } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
 import type { CountRequest } from '../sources/kafka/count.ts';
@@ -13,14 +13,22 @@ import { attempt, type Reading, readStage } from './reading.ts';
 export interface KafkaReading extends Reading {
   stage: KafkaStage;
   budget: KafkaStage['budget'];
+  raw: Promise<TableEvidence | undefined>;
   consumedOnly?: boolean;
   /** This run's own count, which no report holds yet, and from which the window after it starts. */
   unstored?: { window: Window; kafka: KafkaEvidence };
 }
 
-export function kafkaReading(reading: Reading, stage: KafkaStage): KafkaReading {
+export function kafkaReading(reading: Reading, stage: KafkaStage, raw: KafkaReading['raw']): KafkaReading {
   const budget = stage.countFrom === 'scan' ? { bytes: Infinity, timeMs: Infinity } : { ...stage.budget };
-  return { ...reading, stage, budget };
+  return { ...reading, stage, budget, raw };
+}
+
+/** Whether a key may come again as an update, a cancel row, a partial sum, or an event that the table filters out. */
+function rewritesKeys({ raw, business, rawIsInherited }: Pipeline, table: TableEvidence | undefined): boolean {
+  const takesChanges = rawIsInherited ? /Collapsing|Summing|Aggregating/ : /Collapsing/;
+  const isDeclared = Boolean(raw?.version ?? business?.version ?? raw?.where ?? raw?.query);
+  return isDeclared || (raw !== undefined && (!table || takesChanges.test(table.engine ?? '')));
 }
 
 // What earlier reports add to a count of Kafka's rows.
@@ -84,9 +92,7 @@ async function count(
     dayBefore.to === unstored?.window.to ? unstored.kafka : storedOf(dayBefore),
     storedOf(window),
   ]);
-  const { raw, business } = pipeline;
-  // Where the table is filtered, the topic may hold other events of the same key.
-  const keysAreRewritten = Boolean(raw?.version ?? business?.version ?? raw?.where ?? raw?.query);
+  const keysAreRewritten = method === 'scan' && !!stage.key && rewritesKeys(pipeline, await reading.raw);
   const stored = { previous: previous?.offsets ?? [], own: own?.offsets ?? [] };
   const week = previous?.rows === 0 ? await storedWeekBefore(reading) : [];
   const wasPlain = foundPlain(own, previous, ...week.map((day) => ifRead(day)?.stages.kafka));

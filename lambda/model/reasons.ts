@@ -50,6 +50,7 @@ interface Details {
   'earlier-report-unread': unknown;
   repaired: unknown;
   refilled: Rows & { mayBeReplay: boolean };
+  'may-be-refill': Rows;
   // Repeats.
   'raw-rows': unknown;
   'topic-rows': unknown;
@@ -59,10 +60,11 @@ interface Details {
   'keyless-messages': Rows;
   'null-keys': Rows;
   'conflicting-keys': { keys: number };
+  'deleted-unread': unknown;
   'timing-surplus': Rows;
   'merged-away': Rows;
   'filter-unknown': Rows;
-  'zero-or-repeat': Rows;
+  'zero-or-repeat': Rows & { inMerges: boolean };
   'erasures-unseen': { because: Reason[] };
   'behind-query': unknown;
   'logs-unread': Failure;

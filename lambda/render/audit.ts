@@ -57,7 +57,7 @@ function tableAudit(stage: TableFigures): StageAudit {
       ...sums('Their amounts, without signs', stage.repeatedRows ? stage.repeatedAmounts : undefined),
       ...countFact('Keys with conflicting rows', stage.conflictingKeys || undefined),
       ...fact('Rows erased by merges', erased && ERASURE_MEANINGS[erased.meaning](grouped(erased.rows))),
-      ...countFact('Zero or repeated, dropped on insert', erased?.zeroOrRepeatedRows || undefined),
+      ...countFact('Zero or repeated, dropped by the engine', erased?.zeroOrRepeatedRows || undefined),
       ...countFact('Rows that the filter leaves out', erased?.filteredRows || undefined),
     ],
     notes: [...stage.doubts, ...(erased?.notes ?? [])],

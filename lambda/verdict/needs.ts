@@ -1,18 +1,18 @@
 // What else a run should fetch, given what it has. Cheap counts come first, and a closer look only where it can matter.
-import { isPoint } from '../model/count.ts';
 import type { Evidence } from '../model/evidence.ts';
 import { isZero } from '../model/figures.ts';
 import type { Findings } from '../model/findings.ts';
 import { FETCHED_NEEDS, type FetchedNeed } from '../model/needs.ts';
 import { keysThatAre } from './measure/books.ts';
 import { unexplainedRows } from './measure/late.ts';
+import { mayBeGone } from './measure/repeats.ts';
 
 export function needsOf(evidence: Evidence, { checks, flow }: Findings): FetchedNeed[] {
   const { pipeline, stages } = evidence;
   const { kafka, raw, aggregate } = stages;
   const { repeats, surplus, deviations } = flow;
   const mayRepeat = (surplus[0]?.count.possible.high ?? 1) > 0;
-  const isHidden = repeats !== undefined && !pipeline.raw?.version && !isPoint(repeats.possible);
+  const isHidden = repeats !== undefined && !pipeline.raw?.version && mayBeGone(repeats);
   const hasRepeats = !!repeats?.value;
   // A script would remove rows that are only partial sums.
   const areCertain = hasRepeats && repeats.possible.low >= (raw?.repeatedRows ?? 0);

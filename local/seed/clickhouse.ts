@@ -1,4 +1,4 @@
-import type { ClickHouseClient } from '@clickhouse/client';
+import type { ClickHouseClient, ClickHouseSettings } from '@clickhouse/client';
 
 /** Merges are stopped, so that what was inserted stays visible until a caller asks for a merge. */
 export async function createOrderTable(
@@ -13,12 +13,17 @@ export async function createOrderTable(
   await client.command({ query: `SYSTEM STOP MERGES ${table}` });
 }
 
-export async function insertRows(client: ClickHouseClient, table: string, rows: object[]): Promise<void> {
+export async function insertRows(
+  client: ClickHouseClient,
+  table: string,
+  rows: object[],
+  settings: ClickHouseSettings = {},
+): Promise<void> {
   await client.insert({
     table,
     values: rows,
     format: 'JSONEachRow',
-    clickhouse_settings: { date_time_input_format: 'best_effort' },
+    clickhouse_settings: { date_time_input_format: 'best_effort', ...settings },
   });
 }
 

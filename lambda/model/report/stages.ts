@@ -54,7 +54,7 @@ export interface Erasures {
   /** `repeats` are known to be so; an `upperBound` may hold updates, deletes or other days' rows. */
   meaning: 'repeats' | 'upperBound' | 'unknown';
   rows: number;
-  /** Rows that a Summing table dropped on insert, which are repeats or rows of zero; they are not in `rows`. */
+  /** Rows that a Summing table dropped, which are repeats or rows of zero; they are not in `rows`. */
   zeroOrRepeatedRows?: number;
   /** Rows of the same partitions that the stage's `where` leaves out. `rows` may be repeats of these too. */
   filteredRows?: number;

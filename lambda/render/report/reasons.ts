@@ -105,7 +105,7 @@ const WORDS: { [Code in ReasonCode]: Words<Code> } = {
   'servers-unread': ({ peers }) =>
     `The table is replicated or sharded, each server logs only the inserts that it took, and not all of ${peers.join(' and ')} are known to have been read; set the source's cluster to one that holds them all.`,
   'sends-unseen': ({ rows }) =>
-    `The engine collapses rows within an insert, and query_log and query_views_log do not show what was sent for ${rowsOf(rows)}; grant and enable both.`,
+    `The engine collapses rows within an insert, and query_log and query_views_log do not show what was sent${rows > 0 ? ` for ${rowsOf(rows)}` : ''}; grant and enable both.`,
   'holds-swaps': 'Without query_log, this server does not tell swapped partitions from inserts.',
   'holds-backfills': 'Too many backfills came through a Distributed table to leave them all out.',
   'backfills-unknown': 'Without query_log, an INSERT SELECT backfill would count as rows from the sink.',
@@ -118,6 +118,8 @@ const WORDS: { [Code in ReasonCode]: Words<Code> } = {
   'earlier-report-unread':
     'An earlier report could not be read, so it is not known whether another day makes up for the difference.',
   repaired: 'The log of inserts cannot change, but the table has since been repaired.',
+  'may-be-refill': ({ rows }) =>
+    `Earlier days lost ${rowsOf(rows)}, which the surplus may have made up, but this day's own rows are not shown to be right.`,
   refilled: ({ rows, mayBeReplay }) =>
     sentences(
       `This day agrees with the books, and the surplus fits a refill of the ${rowsOf(rows)} lost in the week before.`,
@@ -133,13 +135,14 @@ const WORDS: { [Code in ReasonCode]: Words<Code> } = {
   'keyless-messages': ({ rows }) => `kafka.key is missing from ${rowsOf(rows)}, where repeats cannot be seen.`,
   'null-keys': ({ rows }) => `The key is missing from ${rowsOf(rows)}, where repeats cannot be seen.`,
   'conflicting-keys': ({ keys }) => `For ${counted(keys, 'key')}, rows of one version differ in other columns.`,
+  'deleted-unread': 'Repeats of deleted rows are not counted.',
   'timing-surplus': ({ rows }) =>
     `The surplus of ${rowsOf(rows)} is timing: the books have them on the other side of midnight.`,
   'merged-away': ({ rows }) => `The engine has already merged away ${counted(rows, 'repeat')}.`,
   'filter-unknown': ({ rows }) =>
     `part_log knows no filter, so their ratio also counts the ${grouped(rows)} other rows of their partitions.`,
-  'zero-or-repeat': ({ rows }) =>
-    `It dropped ${rowsOf(rows)} on insert, not counted here: a Summing table drops rows of zero as well as repeats.`,
+  'zero-or-repeat': ({ rows, inMerges }) =>
+    `It dropped ${rowsOf(rows)} on insert${inMerges ? ' or in merges' : ''}, not counted here: a Summing table drops rows of zero as well as repeats.`,
   'erasures-unseen': ({ because }, day) =>
     sentences('Repeats that ClickHouse has already merged away cannot be seen.', ...say(because, day)),
   'behind-query': 'These rows come from a merging engine through a query or a view; give raw the table itself.',

@@ -33,7 +33,7 @@ async function readTables(logs: Logs, tables: StoredTable[], request: InsertsReq
   const notes = those<Reason>(
     await lateStart(logs, tables, window),
     !!logs.cluster && inserts.downloads > 0 && (await lostLogs(logs, tables, window)),
-    inserts.unseen > 0 && { code: 'sends-unseen', rows: inserts.unseen },
+    inserts.unseen !== undefined && { code: 'sends-unseen', rows: inserts.unseen },
     !inserts.knowsQueries && !logs.has('part_log', 'ProfileEvents') && { code: 'holds-swaps' },
     !inserts.knowsQueries && { code: 'backfills-unknown' },
     inserts.backfilled > 0 && { code: 'backfills-left-out', rows: inserts.backfilled },

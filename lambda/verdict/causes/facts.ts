@@ -1,10 +1,11 @@
 // What a cause is, and the figures that all of them are drawn from.
-import { beyondNoise, isPoint } from '../../model/count.ts';
+import { beyondNoise } from '../../model/count.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import type { CauseFinding, Findings, SignalFinding } from '../../model/findings.ts';
 import type { Flow } from '../../model/flow.ts';
 import type { Diagnosis, SignalId } from '../../model/report.ts';
 import { keysThatAre } from '../measure/books.ts';
+import { mayBeGone } from '../measure/repeats.ts';
 
 /** `weight` is the rows that a cause accounts for, where that is not `rows`. Without either, it is never minor. */
 export type Suspicion = (Omit<CauseFinding, 'id' | 'minor'> & { weight?: number }) | undefined;
@@ -118,8 +119,6 @@ export function gainsMore({ repeats, missing = 0, gainedBySink = 0 }: Facts): bo
 /** Whether the raw rows, with what the logs add, are all that was inserted. */
 export function seesEveryRepeat({ flow, merges, stages, summing }: Facts): boolean {
   return (
-    flow.repeats !== undefined &&
-    isPoint(flow.repeats.possible) &&
-    (!!merges || !(stages.raw?.collapsesRows || summing?.raw))
+    flow.repeats !== undefined && !mayBeGone(flow.repeats) && (!!merges || !(stages.raw?.collapsesRows || summing?.raw))
   );
 }

@@ -1,6 +1,7 @@
-import { exactly, type Share } from '../../model/count.ts';
+import { EDGE_NOISE, exactly, type Share, term, upTo } from '../../model/count.ts';
 import type { Evidence, TableEvidence } from '../../model/evidence.ts';
 import { ratio, subtract } from '../../model/figures.ts';
+import type { Judgement } from '../../model/findings.ts';
 import type { Flow } from '../../model/flow.ts';
 import { judgesRawRows, sharesBusinessGrain, type Threshold } from '../../model/pipeline.ts';
 import { type Amount, amountIn } from '../../model/report.ts';
@@ -27,7 +28,18 @@ function duplicatedAmounts(raw: TableEvidence, business: TableEvidence | undefin
   }));
 }
 
-function inRawRows({ stages, pipeline }: Evidence, { surplus: [own, unfiltered] }: Flow): Ruled {
+/** Ingestion judges the rows that are out of sight, but its limit is on messages, which may far outnumber the books' rows. */
+function withinEstimate({ stages, pipeline }: Evidence, { gainedBySink }: Flow, own: Share): Judgement | false {
+  const unseen = own.count.terms.find(({ reason }) => reason.code === 'out-of-sight');
+  if (!unseen || !gainedBySink || stages.kafka?.accuracy !== 'estimate') return false;
+  const rows = upTo(Math.min(unseen.rows.high, Math.max(gainedBySink.likely.high, 0)));
+  const tolerance = { above: pipeline.thresholds.duplicates.ratio, noise: EDGE_NOISE };
+  return judge(term(unseen.reason, rows, 'kafka-repeats'), tolerance, own.base);
+}
+
+function inRawRows(evidence: Evidence, flow: Flow): Ruled {
+  const { stages, pipeline } = evidence;
+  const [own, unfiltered] = flow.surplus;
   const needsBooks = sharesBusinessGrain(pipeline);
   const { raw } = stages;
   const business = needsBooks ? stages.business : undefined;
@@ -40,6 +52,7 @@ function inRawRows({ stages, pipeline }: Evidence, { surplus: [own, unfiltered] 
   const ruled = held(own, threshold);
   const judged = worstOf(
     ruled,
+    withinEstimate(evidence, flow, own),
     unfiltered && held(unfiltered, threshold).ruling === 'fail' && { ruling: 'fail' },
     dearest && because('fail', { code: 'over-amount', ...dearest }),
     raw.rows === 0 && { ruling: 'warn' },
@@ -63,8 +76,10 @@ export const duplicates: CheckRule = {
   rule(evidence, flow): Ruled {
     if (!judgesRawRows(evidence.pipeline)) return inTopics(evidence, flow);
     const inTable = inRawRows(evidence, flow);
-    // Beside the raw rows, Kafka counts only for the repeats that were found in it.
-    if (!flow.topicRepeats?.count.value) return inTable;
+    // Beside the raw rows, Kafka counts for the repeats that were found in it, or that only it could show.
+    const { repeats, topicRepeats: inTopic } = flow;
+    const mayHide = evidence.pipeline.kafka?.key && repeats && repeats.possible.high > repeats.likely.high;
+    if (!inTopic?.count.value && !(mayHide && inTopic?.count.possible.high)) return inTable;
     const inKafka = inTopics(evidence, flow);
     const [first, second] = isWorse(inKafka.ruling, inTable.ruling) ? [inKafka, inTable] : [inTable, inKafka];
     return { ...worstOf(first, second), value: first.value };

@@ -10,28 +10,32 @@ import { because, type CheckRule, empty, type Ruled, unreadable } from './check.
 
 type Hold = (gap: Count) => Judgement;
 
-/** part_log shows a replay, a loss or a refill for ever, so a day can fail by it although its table is right. */
-function withTableRight(
-  evidence: Evidence,
-  gap: Count,
-  hold: Hold,
-  agreesWithBooks: boolean,
-): Partial<Ruled> | undefined {
-  const { earlier, lag, merges } = evidence;
-  const erased = merges && 'erasedRows' in merges ? merges.erasedRows + (merges.sends?.collapsed ?? 0) : 0;
-  // Merges alone may have hidden a surplus, and only the books can show that a loss was made up.
-  const isShown = gap.value > 0 ? erased === 0 : agreesWithBooks;
-  if (isShown && !lag && failedBefore(earlier?.own))
-    return { ...because('warn', { code: 'repaired' }), repaired: true };
-  if (!agreesWithBooks || gap.value <= 0) return undefined;
+const erasedRows = ({ merges }: Evidence): number =>
+  merges && 'erasedRows' in merges ? merges.erasedRows + (merges.sends?.collapsed ?? 0) : 0;
 
-  // Rows that someone inserts to make up an earlier day's loss are logged on a day whose own rows are right.
-  const rows = rowsOwed(earlier?.week ?? []);
-  const mayBeReplay = erased >= gap.value;
+/** part_log shows a replay or a loss for ever, so a day can fail by it although its table has been put right. */
+function asRepaired(evidence: Evidence, gap: Count, agreesWithBooks: boolean): Partial<Ruled> | undefined {
+  // Merges alone may have hidden a surplus, and only the books can show that a loss was made up.
+  const isShown = gap.value > 0 ? erasedRows(evidence) === 0 : agreesWithBooks;
+  if (!isShown || evidence.lag || !failedBefore(evidence.earlier?.own)) return undefined;
+  return { ...because('warn', { code: 'repaired' }), repaired: true };
+}
+
+/** Rows that someone inserts to make up an earlier day's loss are logged on a day whose own rows are right. */
+function asRefill(evidence: Evidence, gap: Count, hold: Hold, agreesWithBooks: boolean): Partial<Ruled> | undefined {
+  if (gap.value <= 0) return undefined;
+  const week = evidence.earlier?.week ?? [];
+  const rows = rowsOwed(week);
   if (rows > 0 && hold(less(gap, exactly(Math.min(rows, gap.value)))).ruling !== 'fail')
-    return { ...because('warn', { code: 'refilled', rows, mayBeReplay }), repaired: true };
-  const mayBeOwed = !mayBeReplay && earlier?.week.includes('unreadable');
-  return mayBeOwed ? because('undecided', { code: 'earlier-report-unread' }, 'earlier-reports') : undefined;
+    return agreesWithBooks
+      ? {
+          ...because('warn', { code: 'refilled', rows, mayBeReplay: erasedRows(evidence) >= gap.value }),
+          repaired: true,
+        }
+      : because('undecided', { code: 'may-be-refill', rows }, 'compared-keys');
+  return week.includes('unreadable')
+    ? because('undecided', { code: 'earlier-report-unread' }, 'earlier-reports')
+    : undefined;
 }
 
 /** Offsets that retention has deleted are taken for messages, yet a burst of tombstones may have been among them. */
@@ -60,8 +64,12 @@ function excuse(
 ): Partial<Ruled> | undefined {
   const isTableRight = duplicates?.ruling === 'pass' && (deviation?.ruling ?? 'pass') === 'pass';
   const agreesWithBooks = isTableRight && deviation !== undefined;
-  const mended = isTableRight ? withTableRight(evidence, gap, hold, agreesWithBooks) : undefined;
-  return mended ?? withDeletedOffsets(evidence, gap, hold, agreesWithBooks);
+  const mayAgree = deviation !== undefined && deviation.ruling !== 'fail' && duplicates?.ruling !== 'fail';
+  return (
+    (isTableRight ? asRepaired(evidence, gap, agreesWithBooks) : undefined) ??
+    (mayAgree ? asRefill(evidence, gap, hold, agreesWithBooks) : undefined) ??
+    withDeletedOffsets(evidence, gap, hold, agreesWithBooks)
+  );
 }
 
 export const ingestion: CheckRule = {

@@ -122,21 +122,28 @@ export function measureErased(evidence: Evidence, merges: MergeEvidence): Erasur
 
   // The raw stage has already counted as repeats the rows that were merged away since it was read.
   const merged = Math.max(erasedRows - Math.max(raw.rows - matchingRows, 0), 0);
-  const dropsZeros = /Summing/.test(raw.engine ?? '');
-  const rows = merged + (dropsZeros ? 0 : collapsed);
-  const straddles: Reason | false = !dropsZeros && straddling > 0 && { code: 'inserts-straddle', rows: straddling };
-  const erased: Erased = {
-    meaning: 'repeats',
-    rows,
-    ...(dropsZeros && { zeroOrRepeatedRows: collapsed + straddling }),
-    filteredRows: merges.rows - matchingRows,
-    notes: those(...notes, straddles),
+  const filteredRows = merges.rows - matchingRows;
+  const unlogged = notes.map((reason) => term(reason, upTo(Infinity), 'system-logs'));
+  const mergedAway = (rows: number): Count | false => rows > 0 && term({ code: 'merged-away', rows }, { value: rows });
+  if (/Summing/.test(raw.engine ?? '')) {
+    const all = merged + collapsed + straddling;
+    const { low, high } = droppedRepeats(evidence, all, filteredRows);
+    const [rows, rest] = [Math.min(merged, low), all - low];
+    const ranges = { ...upTo(rest), likely: between(0, high - low) };
+    return {
+      erased: { meaning: 'repeats', rows, zeroOrRepeatedRows: all - rows, filteredRows, notes },
+      logged: sum(...unlogged),
+      dropped: sum(
+        mergedAway(low),
+        rest > 0 && term({ code: 'zero-or-repeat', rows: rest, inMerges: merged > rows }, ranges, 'compared-keys'),
+      ),
+    };
+  }
+  const rows = merged + collapsed;
+  const straddles: Reason | false = straddling > 0 && { code: 'inserts-straddle', rows: straddling };
+  return {
+    erased: { meaning: 'repeats', rows, filteredRows, notes: those(...notes, straddles) },
+    logged: sum(mergedAway(rows), ...unlogged, straddles && term(straddles, upTo(straddling), 'kafka-stages')),
+    dropped: sum(),
   };
-  const dropped = droppedRepeats(evidence, erased);
-  const logged = sum(
-    rows + dropped.value > 0 && term({ code: 'merged-away', rows: rows + dropped.value }, { value: rows }),
-    ...notes.map((reason) => term(reason, upTo(Infinity), 'system-logs')),
-    straddles && term(straddles, upTo(straddling), 'kafka-stages'),
-  );
-  return { erased, logged, dropped };
 }

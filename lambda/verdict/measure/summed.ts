@@ -1,8 +1,7 @@
 // A table that sums its rows keeps a repeat inside a sum, and drops rows of zero too. Only the books tell which is which.
 import Big from 'big.js';
-import { between, type Count, exactly, type Range, sum, term } from '../../model/count.ts';
+import { between, type Range } from '../../model/count.ts';
 import type { Evidence, TableEvidence } from '../../model/evidence.ts';
-import type { Erased } from '../../model/flow.ts';
 import { sharesRows } from '../../model/pipeline.ts';
 import { amountIn, currenciesOf } from '../../model/report.ts';
 import { keysThatAre, knowsKeys, rowsShort } from './books.ts';
@@ -31,20 +30,24 @@ function totalsAgainstBooks({ pipeline, stages: { raw, business } }: Evidence): 
 /** A key that is worth something else than the books say, or that they lack, may be the sum of any number of rows. */
 const mayHoldMore = (evidence: Evidence): boolean => keysThatAre(evidence, 'changed', 'extra') > 0;
 
+/** Where each key comes once, a key worth zero accounts for one row, and its repeats change no sum. */
+function beyondZeroKeys(evidence: Evidence, rows: number): number {
+  const zeros = knowsKeys(evidence) ? evidence.comparison?.droppedZeroKeys : rowsShort(evidence);
+  return evidence.pipeline.rawIsInherited || zeros === undefined ? 0 : rows - zeros;
+}
+
 /** How many of `rows`, which may be partial sums, are repeats. `counted` repeats are in the sums, and not among them. */
 export function repeatsInSums(evidence: Evidence, rows: number, counted = 0): Range {
   const copies = copiesInSums(evidence);
-  if (copies !== undefined) {
-    const low = Math.min(Math.max(copies - counted, 0), rows);
-    return between(low, mayHoldMore(evidence) ? rows : low);
-  }
+  const low = Math.min(Math.max((copies ?? 0) - counted, 0), rows);
   const gaps = evidence.stages.business ? totalsAgainstBooks(evidence) : [];
-  const agrees = gaps.length > 0 && gaps.every((gap) => gap === 0);
-  return between(0, agrees ? 0 : Math.max(rows - (rowsShort(evidence) ?? 0), 0));
+  const agrees = copies === undefined ? gaps.length > 0 && gaps.every((gap) => gap === 0) : !mayHoldMore(evidence);
+  const short = copies === undefined ? (rowsShort(evidence) ?? 0) : 0;
+  return between(low, Math.max(low, agrees ? beyondZeroKeys(evidence, rows) : rows - short));
 }
 
 /** A row of zero leaves its key missing and the total as it was; a repeat does the opposite. */
-function byTotals(evidence: Evidence, dropped: number, { filteredRows }: Erased): Range {
+function byTotals(evidence: Evidence, dropped: number, filteredRows: number): Range {
   const missing = rowsShort(evidence);
   if (missing === undefined) return between(0, dropped);
   const gaps = totalsAgainstBooks(evidence);
@@ -53,19 +56,9 @@ function byTotals(evidence: Evidence, dropped: number, { filteredRows }: Erased)
   return between(mayBeZeros ? 0 : Math.max(dropped - missing, 0), dropped);
 }
 
-/** The repeats among the rows that a Summing table dropped on insert. */
-export function droppedRepeats(evidence: Evidence, erased: Erased): Count {
-  const dropped = erased.zeroOrRepeatedRows ?? 0;
-  if (dropped === 0) return sum();
-  const present = evidence.stages.raw?.repeatedRows ?? 0;
-  const copies = copiesInSums(evidence);
-  const { low, high } =
-    copies === undefined
-      ? byTotals(evidence, dropped, erased)
-      : repeatsInSums(evidence, dropped, present + erased.rows);
-  // What merges erased may have been rows that `where` leaves out, and so none of these copies.
-  const mayOverlap = (copies ?? 0) > present && erased.rows > 0 && !!erased.filteredRows;
-  const rest = dropped - low;
-  const ranges = { likely: between(0, mayOverlap ? rest : high - low), possible: between(0, rest) };
-  return sum(exactly(low), rest > 0 && term({ code: 'zero-or-repeat', rows: rest }, ranges, 'compared-keys'));
+/** The repeats among the rows that a Summing table dropped, on insert or in a merge. */
+export function droppedRepeats(evidence: Evidence, dropped: number, filteredRows: number): Range {
+  return copiesInSums(evidence) === undefined
+    ? byTotals(evidence, dropped, filteredRows)
+    : repeatsInSums(evidence, dropped, evidence.stages.raw?.repeatedRows);
 }

@@ -14,7 +14,8 @@ export interface Inserts {
   backfilled: number;
   downloads: number;
   collapsed: number;
-  unseen: number;
+  /** Rows of parts whose inserts may have been sent more. It is 0 where only an insert that left no part may have. */
+  unseen: number | undefined;
   /** Whether query_log could be read. */
   knowsQueries: boolean;
   /** Whether there were more backfills than could be left out. */
@@ -94,7 +95,7 @@ export async function readInserts(logs: Logs, tables: StoredTable[], window: Win
     backfilled: total('backfilled'),
     downloads: total('downloads'),
     collapsed: sends?.collapsed ?? 0,
-    unseen: sends?.unseen ?? total('inserted'),
+    unseen: (sends?.unseen ?? total('inserted')) || (!sends && partlessCounts !== '0' ? 0 : undefined),
     knowsQueries: sifted !== undefined,
     holdsBackfills: backfills.length === MOST_BACKFILLS,
     isMirrored: mirrors !== undefined,
