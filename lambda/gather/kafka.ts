@@ -3,9 +3,11 @@
 import type { KafkaSource, Source } from '../config/sources.ts';
 import type { KafkaEvidence, TableEvidence } from '../model/evidence.ts';
 import type { KafkaStage, Pipeline } from '../model/pipeline.ts';
-import type { KafkaFigures, KafkaTotals, PartitionOffsets } from '../model/report.ts';
+import type { KafkaFigures } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
 import type { CountRequest } from '../sources/kafka/count.ts';
+import { foundPlain, orEarlierCount, withBackdatedRows } from '../verdict/measure/recalled.ts';
+import { sumsRows } from '../verdict/measure/summed.ts';
 import { dayBeside, ifRead, storedReportOf, storedWeekBefore } from './earlier.ts';
 import { attempt, type Reading, readStage } from './reading.ts';
 
@@ -26,56 +28,9 @@ export function kafkaReading(reading: Reading, stage: KafkaStage, raw: KafkaRead
 
 /** Whether a key may come again as an update, a cancel row, a partial sum, or an event that the table filters out. */
 function rewritesKeys({ raw, business, rawIsInherited }: Pipeline, table: TableEvidence | undefined): boolean {
-  const takesChanges = rawIsInherited ? /Collapsing|Summing|Aggregating/ : /Collapsing/;
+  const takesChanges = !table || table.hiddenCopies !== undefined || (rawIsInherited === true && sumsRows(table));
   const isDeclared = Boolean(raw?.version ?? business?.version ?? raw?.where ?? raw?.query);
-  return isDeclared || (raw !== undefined && (!table || takesChanges.test(table.engine ?? '')));
-}
-
-// What earlier reports add to a count of Kafka's rows.
-
-const placeOf = ({ topic, partition }: PartitionOffsets): string => `${topic}/${partition}`;
-const spansOf = ({ offsets }: KafkaTotals): string =>
-  offsets.flatMap((at) => (at.start === at.end ? [] : [placeOf(at), at.start, at.end])).join();
-
-/** Whether the first of these counts that can tell found each offset to be a message. */
-function foundPlain(...counts: (KafkaTotals | undefined)[]): boolean {
-  const count = counts.find((some) => some && some.method !== 'offsets' && some.rows > 0);
-  if (!count) return false;
-  const isCounted = count.accuracy === 'exact' || count.accuracy === 'atLeast';
-  return isCounted && !(count.markers || count.abortedRows || count.tombstones || count.heldBack);
-}
-
-/** The day's own earlier count, where it covers the same offsets and retention has since made this one worse. */
-function orEarlierCount(
-  live: KafkaEvidence,
-  own: KafkaFigures | undefined,
-  { rowsPerMessage }: KafkaStage,
-): KafkaEvidence {
-  if (live.accuracy === 'exact' || (own?.accuracy !== 'exact' && own?.accuracy !== 'estimate')) return live;
-  const hasLost = live.offsets.some(({ low, start }) => Number(low) > Number(start));
-  const rowsEach = Math.round(own.rows / Math.max(own.messages, 1));
-  const countedAlike = rowsPerMessage === 'lines' ? own.rows !== own.messages : rowsEach === rowsPerMessage;
-  if (!hasLost || !countedAlike || spansOf(live) !== spansOf(own)) return live;
-  const { lag: _lag, lagUnknown: _lagUnknown, late: _late, lookup: _lookup, ...count } = own;
-  return { ...count, notes: [{ code: 'earlier-count', notes: own.notes }] };
-}
-
-/** A producer that catches up writes rows dated yesterday after yesterday's run, and the sink inserts them today. */
-function withBackdatedRows(
-  live: KafkaEvidence,
-  previous: KafkaTotals | undefined,
-  own: KafkaTotals | undefined,
-): KafkaEvidence {
-  // Rows behind an open transaction are a stall, which the ledger of late rows accounts for.
-  const ends = previous?.heldBack ? [] : (previous?.offsets.filter(({ endKnown }) => endKnown) ?? []);
-  const endOf = new Map(ends.map((at) => [placeOf(at), Number(at.end)]));
-  let [gap, span] = [0, 0];
-  for (const at of live.offsets) {
-    gap += Math.max(Number(at.start) - (endOf.get(placeOf(at)) ?? Infinity), 0);
-    span += Number(at.end) - Number(at.start);
-  }
-  const backdatedRows = Math.max(Math.round(span > 0 ? (gap * live.rows) / span : gap), own?.backdatedRows ?? 0);
-  return backdatedRows > 0 ? { ...live, backdatedRows } : live;
+  return isDeclared || (raw !== undefined && takesChanges);
 }
 
 async function count(

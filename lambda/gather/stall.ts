@@ -1,11 +1,19 @@
 // The sink's lag, and the days around this one over which a stall ran.
 import type { KafkaSource } from '../config/sources.ts';
-import { beyondNoise } from '../model/count.ts';
 import type { DaysBeside, Evidence, KafkaEvidence } from '../model/evidence.ts';
-import type { KafkaTotals, LoggedDay, Report } from '../model/report.ts';
-import { isoInstant, type Window } from '../model/window.ts';
+import type { LoggedDay } from '../model/report.ts';
+import type { Window } from '../model/window.ts';
 import { measureInserted } from '../verdict/measure/inserted.ts';
-import { largestRunningSum, unexplainedRows } from '../verdict/measure/late.ts';
+import {
+  balances,
+  isIdle,
+  largestRunningSum,
+  loggedDay,
+  recalledDay,
+  showsLoss,
+  showsStall,
+  unexplainedRows,
+} from '../verdict/measure/late.ts';
 import { dayBeside, ifRead, storedReportOf } from './earlier.ts';
 import { closerLook, firstLook, type KafkaReading } from './kafka.ts';
 import { gatherInserts } from './logs.ts';
@@ -18,32 +26,6 @@ interface Days {
 
 const LONGEST_STALL_DAYS = 7;
 
-const logged = ({ from, to }: Window, { rows, tombstones }: KafkaTotals, inserted: number): LoggedDay => ({
-  from: isoInstant(from),
-  to: isoInstant(to),
-  sent: rows,
-  inserted,
-  ...(tombstones && { tombstones }),
-});
-
-/** A day on which nothing was sent or inserted says nothing of a stall around it. */
-const isIdle = ({ sent, inserted }: LoggedDay): boolean => sent === 0 && inserted === 0;
-const balances = (day: LoggedDay): boolean => !isIdle(day) && !beyondNoise(day.sent - day.inserted, day.sent);
-
-/** What a day's report says. Where its count is only a floor, the rows that the sink had not read were owed at least. */
-function recall(window: Window, { stages: { kafka, partLog } }: Report): LoggedDay | undefined {
-  if (!kafka || !partLog) return undefined;
-  const day = logged(window, kafka, partLog.rows);
-  const isCounted = kafka.accuracy === 'exact' || kafka.accuracy === 'estimate';
-  return isCounted ? day : { ...day, sent: partLog.rows + (kafka.lag?.windowRows ?? 0) };
-}
-
-/** Whether the sink was found behind in that report, or found to have been. */
-function showsStall(report: Report | undefined): boolean {
-  const { lag, late, heldBack } = report?.stages.kafka ?? {};
-  return Boolean(lag?.windowRows || late || heldBack);
-}
-
 /** Undefined when either side is not known well enough to excuse anything. */
 async function countDay(reading: KafkaReading, window: Window, consumedOnly: boolean): Promise<LoggedDay | undefined> {
   const beside = { ...reading, stage: { ...reading.stage, key: undefined }, window, consumedOnly, errors: [] };
@@ -53,7 +35,7 @@ async function countDay(reading: KafkaReading, window: Window, consumedOnly: boo
   }
   const isKnown = kafka?.accuracy === 'exact' || typeof kafka?.interval?.high === 'number';
   return kafka && isKnown && partLog && measureInserted(partLog).terms.length === 0
-    ? logged(window, kafka, partLog.rows)
+    ? loggedDay(window, kafka, partLog.rows)
     : undefined;
 }
 
@@ -64,7 +46,7 @@ async function daysBefore(reading: KafkaReading): Promise<Days> {
     const window = dayBeside(reading.window, -back);
     const stored = await storedReportOf(reading, window);
     const stalled = showsStall(ifRead(stored));
-    const recalled = typeof stored === 'object' ? recall(window, stored) : undefined;
+    const recalled = typeof stored === 'object' ? recalledDay(window, stored) : undefined;
     // A shortfall that was seen while the sink had no lag was a loss, and excuses no surplus.
     if (recalled && !stalled && !isIdle(recalled)) break;
     const day = (await countDay(reading, window, false)) ?? recalled;
@@ -81,7 +63,7 @@ async function daysAfter(reading: KafkaReading, owed: number): Promise<Days> {
   const stored = await storedReportOf(reading, reading.window);
   const stalled = showsStall(ifRead(stored));
   const days: LoggedDay[] = [];
-  if (!stalled && ifRead(stored)?.causes.some(({ id }) => id === 'sink-loss')) return { days, lacksReport: false };
+  if (showsLoss(ifRead(stored))) return { days, lacksReport: false };
   for (let ahead = 1; ahead <= LONGEST_STALL_DAYS + (stalled ? 1 : 0); ahead++) {
     const window = dayBeside(reading.window, ahead);
     if (window.from >= Date.now() || largestRunningSum(days, -1) >= owed) break;

@@ -29,8 +29,8 @@ export interface TableEvidence extends TableTotals {
   removesRepeats?: boolean;
   /** What FINAL alone shows, where that is more than each key's newest version. */
   byFinalAlone?: { rows: number; amounts: Amount[] };
-  /** In a Collapsing table: a key's state rows, beyond the first, that no cancel row takes back. */
-  uncancelledRows?: number;
+  /** Of raw rows that are read with FINAL, because their engine takes rows back: the certain repeats that it hides. */
+  hiddenCopies?: number;
 }
 
 export interface KafkaEvidence extends KafkaTotals {
@@ -56,7 +56,7 @@ export interface Merges {
   sends?: Sends;
   /** Present when the partitions also hold rows of other days. The figures are read once merges have erased any. */
   otherDays?: {
-    /** The rows of each new part beyond all the other days' keys, which can only be this day's. */
+    /** Of each part inserted since the window began, the rows beyond all the other days' keys: they are this day's. */
     ownRowsInserted?: number;
     /** The rows inserted since the window began, less those present that are dated since. */
     unaccountedRows?: number;

@@ -91,22 +91,39 @@ describe.each(['PARTITION BY toYYYYMM(at)', ''])('partitions that hold other day
   });
 });
 
-test('a replay that was inserted before the day began leaves it a pass', async () => {
-  const [from, to] = [Date.now() + 1500, Date.now() + 4000];
-  const earlier = makeOrders(500, { from: from - 3_600_000, to: from - 60_000 }, '50.00').map((row) => ({
-    ...row,
-    id: `500${row.id}`,
-  }));
-  const raw = await filled('ReplacingMergeTree ORDER BY id', [earlier, earlier]);
-  // The log is read by whole seconds.
-  const start = Math.ceil(Math.max(from, Date.now() + 1) / 1000) * 1000;
-  await expect.poll(Date.now, { timeout: 10_000 }).toBeGreaterThan(start);
-  await insertRows(clickhouse, raw.table, makeOrders(1000, { from: start, to: start + 1000 }, '50.00'));
-  await merge(raw);
-  const window = { from: new Date(start).toISOString(), to: new Date(Math.max(to, start + 1000)).toISOString() };
-  expect(await reconcile({ raw }, {}, window)).toMatchObject({
-    verdict: 'pass',
-    stages: { raw: { erased: { rows: 500 } } },
+describe('on a table without partitions, by the time of each insert', () => {
+  const dated = (rows, at) => rows.map((row) => ({ ...row, at: new Date(at).toISOString() }));
+  const [own, others] = [orders.slice(0, 500), dayBefore(500)];
+
+  /** Judges a window of one second, which begins between the two lists of inserts. */
+  async function across(before, after) {
+    const raw = await filled('ReplacingMergeTree ORDER BY id', []);
+    const start = Math.ceil(Date.now() / 1000) * 1000 + 15_000;
+    for (const batch of before(start)) await insertRows(clickhouse, raw.table, batch);
+    await expect.poll(Date.now, { timeout: 60_000 }).toBeGreaterThan(start);
+    for (const batch of after(start)) await insertRows(clickhouse, raw.table, batch);
+    await merge(raw);
+    const [from, to] = [start, start + 1000].map((instant) => new Date(instant).toISOString());
+    return (await reconcile({ raw }, {}, { from, to })).checks.duplicates;
+  }
+
+  test("other rows' earlier replay and rows moved into the window pass, and a replay written ahead does not", async () => {
+    const [earlier, moved, ahead] = await Promise.all([
+      across(
+        () => [others, others],
+        (start) => [dated(own, start)],
+      ),
+      across(
+        () => [own, others.slice(0, 5)],
+        (start) => [dated(own, start)],
+      ),
+      across(
+        (start) => [dated(own, start), dated(own, start)],
+        (start) => [dated(others, start + 1000)],
+      ),
+    ]);
+    const passed = { verdict: 'pass', summary: expect.stringContaining('erases 500 rows') };
+    expect({ earlier, moved, ahead }).toMatchObject({ earlier: passed, moved: passed, ahead: UNDECIDED });
   });
 });
 
@@ -169,21 +186,29 @@ describe.each(['CollapsingMergeTree(sign)', 'VersionedCollapsingMergeTree(sign, 
       expect([checks.deviation.verdict, stages.raw.rows, stages.raw.repeatedRows]).toEqual(['pass', 100, 0]);
       expect(checks.duplicates).toMatchObject({ ...UNDECIDED, value: '0', settledBy: ['kafka-stages'] });
     }
-    const withKafka = {
-      kafka: await topicOf([...hundred, ...cancels, ...repriced]),
-      partLog: await partLogOf(aggregate),
-    };
-    expect((await reconcile({ ...pipeline, ...withKafka })).verdict).toBe('pass');
+    const [kafka, partLog] = [await topicOf([...hundred, ...cancels, ...repriced]), await partLogOf(aggregate)];
+    expect((await reconcile({ ...pipeline, kafka, partLog })).checks.duplicates).toMatchObject(UNDECIDED);
+    expect((await reconcile({ ...pipeline, kafka: { ...kafka, key: 'id' }, partLog })).verdict).toBe('pass');
   });
 
-  test('a state row that comes again is one', async () => {
-    const [before, after] = await aroundMerge({
-      business: await books(hundred),
-      aggregate: await collapsing([hundred, hundred.slice(0, 20)]),
-    });
+  test.each([{}, { key: undefined }])('a state row that comes again is one: %j', async (settings) => {
+    const aggregate = { ...(await collapsing([hundred, hundred.slice(0, 20)])), ...settings };
+    const [before, after] = await aroundMerge({ business: await books(hundred), aggregate });
     expect(before.checks.duplicates).toMatchObject({ verdict: 'fail', value: '0.2' });
     expect(after.checks.duplicates.verdict).not.toBe('pass');
   });
+});
+
+test('in a Replacing table that takes deletes, a deleted row is no surplus, and a copy is a repeat', async () => {
+  const marked = (batches) => filled('ReplacingMergeTree(v, gone) ORDER BY id', batches, { v: 'UInt8', gone: 'UInt8' });
+  const deletes = orders.slice(0, 100).map((order) => ({ ...order, v: 1, gone: 1 }));
+  for (const report of await aroundMerge({
+    business: await books(orders.slice(100)),
+    aggregate: await marked([orders, deletes]),
+  }))
+    expect(report.checks).toMatchObject({ deviation: { verdict: 'pass' }, duplicates: { ...UNDECIDED, value: '0' } });
+  const { checks } = await reconcile({ business, aggregate: await marked([orders, orders.slice(0, 80)]) });
+  expect(checks.duplicates).toMatchObject({ verdict: 'fail', value: '0.08' });
 });
 
 describe('sales and refunds that net to zero', () => {
@@ -194,6 +219,7 @@ describe('sales and refunds that net to zero', () => {
     ['an empty table without keys', 'MergeTree', [], { key: undefined }],
     ['an empty Summing table', 'SummingMergeTree(amount)', [], {}],
     ['a table with one of each', 'MergeTree', [netting.slice(0, 2)], {}],
+    ['that table without keys', 'MergeTree', [netting.slice(0, 2)], { key: undefined }],
   ])('fail against %s', async (_, engine, batches, settings) => {
     const report = await reconcile({
       business: await books(netting),
@@ -203,6 +229,12 @@ describe('sales and refunds that net to zero', () => {
       verdict: 'fail',
       checks: { deviation: { summary: expect.stringContaining('net to zero') } },
     });
+  });
+
+  test('fail against an empty roll-up when the raw table is empty too', async () => {
+    const [raw, aggregate] = [await warehouse([]), await warehouse([], 'SummingMergeTree(amount)')];
+    const pipeline = { business: { ...(await books(netting)), key: undefined }, raw, aggregate };
+    expect((await reconcile(pipeline)).checks.deviation.verdict).toBe('fail');
   });
 
   test('do not fail a roll-up that has summed them away', async () => {

@@ -77,17 +77,11 @@ async function readOtherDays(
   { scope, lineage }: History,
 ): Promise<Merges['otherDays']> {
   if (lineage.erased === 0 || subject.stage.version) return {};
-  const { partitions } = scope.snapshot;
-  const { others, since } = await countPartitions(session, logs, subject, partitions, Date.now() - FLUSH_WAIT_MS);
-  const sinceStart = await readLineage(logs, {
-    ...scope,
-    logged: loggedBetween(subject.window.from),
-    wholePartitions: true,
-  });
-  return {
-    ownRowsInserted: (await readLineage(logs, { ...scope, otherKeys: others })).beyondOthers,
-    unaccountedRows: sinceStart.inserted - since,
-  };
+  const { others: otherKeys, since } = await countPartitions(session, logs, subject, scope.snapshot.partitions);
+  // An earlier insert may hold a row that an update has since moved into this day.
+  const logged = loggedBetween(subject.window.from);
+  const { inserted, beyondOthers } = await readLineage(logs, { ...scope, logged, wholePartitions: true, otherKeys });
+  return { ownRowsInserted: beyondOthers, unaccountedRows: inserted - since };
 }
 
 export async function readMerges(

@@ -2,12 +2,11 @@ import { ClickHouseError } from '@clickhouse/client';
 import { quoteTable } from '../sql/names.ts';
 import type { Queryable, Relation, Row } from '../sql/session.ts';
 import { dialect, ofTable, stringLiteral } from './dialect.ts';
-import { columnsOf } from './system/keys.ts';
+import { columnsOf, splitList } from './system/keys.ts';
 import { COLLAPSING_ENGINE, distributedTarget, findStorage, type StoredTable } from './system/storage.ts';
 
 const ILLEGAL_FINAL = '181';
 const FORWARDING_ENGINE = /^(Distributed|MaterializedView|Merge|Buffer|Alias)$/;
-const SIGN_COLUMN = /^\w*CollapsingMergeTree\((?:'[^']*', )*(`[^`]+`|[^,)]+)/;
 const ORDERED_TYPE = /^(U?Int\d+|String|Date\w*)\b/;
 
 // A column with such a default differs between a row and its replay.
@@ -39,6 +38,21 @@ async function hasFinal(engine: string, quotedName: string, { query }: Queryable
 const isSent = ({ default_kind: kind, default_expression: value }: Row): boolean =>
   !kind || (kind === 'DEFAULT' && !SET_AT_INSERT.test(value ?? ''));
 
+/** Undefined unless the engine takes a row back by a further one: a cancel row, or a row marked as deleted. */
+function copiesBehindFinal({
+  engine,
+  definition,
+  sortingKey,
+}: Pick<StoredTable, 'engine' | 'definition' | 'sortingKey'>): Relation['copies'] {
+  const columns = splitList(/^\w+\((?:'[^']*', )*([^()']*)\)/.exec(definition)?.[1] ?? '');
+  // FINAL hides no copy in a VersionedCollapsing table.
+  if (/Collapsing/.test(engine))
+    return { count: /Versioned/.test(engine) ? '0' : `sum(${columns[0]})`, by: sortingKey };
+  return /Replacing/.test(engine) && columns.length === 2
+    ? { count: 'count()', by: [...sortingKey, ...columns] }
+    : undefined;
+}
+
 export async function inspectTable(session: Queryable, name: string): Promise<Relation> {
   const [found] = await session.query(
     `SELECT engine, engine_full, sorting_key, partition_key, as_select FROM system.tables WHERE ${ofTable(name)}`,
@@ -48,15 +62,15 @@ export async function inspectTable(session: Queryable, name: string): Promise<Re
   const columns = await session.query(
     `SELECT name, type, default_kind, default_expression FROM system.columns WHERE ${ofTable(name, 'table')}`,
   );
-  const sortingKey = found.sorting_key?.split(', ') ?? [];
+  const sortingKey = splitList(found.sorting_key ?? '');
   const leading = columns.find((column) => column.name === sortingKey[0] && ORDERED_TYPE.test(column.type ?? ''));
   // The table behind a Merge or a Buffer table cannot be seen, nor one that this user has no grant on.
   const [stored] = FORWARDING_ENGINE.test(found.engine)
     ? await findStorage(session, [name]).catch(() => [])
-    : [{ engine: found.engine, definition: found.engine_full ?? '' }];
+    : [{ engine: found.engine, definition: found.engine_full ?? '', sortingKey }];
   return {
     engine: stored?.engine,
-    signColumn: SIGN_COLUMN.exec(stored?.definition ?? '')?.[1],
+    copies: stored && copiesBehindFinal(stored),
     hasFinal: await hasFinal(found.engine, quoteTable(name, dialect), session),
     sortingKey,
     leadingColumn: found.partition_key ? (leading?.name ?? undefined) : undefined,

@@ -42,8 +42,8 @@ export interface Dialect {
 export interface Relation {
   /** Of the table that stores the rows. */
   engine: string | undefined;
-  /** SQL for the column by which a Collapsing engine tells a state row from one that cancels it. */
-  signColumn: string | undefined;
+  /** Where the engine takes rows back: SQL that counts the copies of one row, which FINAL shows once. */
+  copies: { count: string; by: string[] } | undefined;
   hasFinal: boolean;
   sortingKey: string[];
   /** In a partitioned table, the column that leads the sorting key, if its values have a least and a greatest. */

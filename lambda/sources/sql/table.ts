@@ -27,12 +27,12 @@ function removesRepeats(query: string): boolean {
   return /\b(FINAL|DISTINCT|GROUP\s+BY|LIMIT\s+\d+\s+BY)\b/i.test(query.replace(/'[^']*'|--.*/g, ''));
 }
 
-const isSigned = (stage: TableStage, relation?: Relation): boolean => !!relation?.signColumn && !stage.version;
-
-/** FINAL keeps one of a key's state rows, however many more of them there are than cancel rows. */
-function selectUncancelled({ keys, fromUnmerged, inWindow, where = '1' }: TotalsPlan, sign: string): string {
-  return `SELECT toString(sum(tieout_net - 1)) AS uncancelled FROM (SELECT sum(${sign}) AS tieout_net FROM ${fromUnmerged}
-WHERE ${inWindow} GROUP BY ${keys.join(', ')} HAVING tieout_net > 1 AND max(${where}))`;
+function selectHiddenCopies(
+  { fromUnmerged, inWindow, where = '1' }: TotalsPlan,
+  { count, by }: NonNullable<Relation['copies']>,
+): string {
+  return `SELECT toString(sum(tieout_copies - 1)) AS copies FROM (SELECT ${count} AS tieout_copies FROM ${fromUnmerged}
+WHERE ${inWindow} GROUP BY tuple(${by.join(', ')}) HAVING tieout_copies > 1 AND max(${where}))`;
 }
 
 /** Only raw rows need one, and they are always in ClickHouse. */
@@ -50,8 +50,8 @@ export async function planTable(session: SqlSession, request: TableRequest): Pro
   const from = stageRows(stage, dialect);
   const columns = await describeStage(session, stage, from);
   const relation = stage.table ? await session.inspect?.(stage.table) : undefined;
-  // A cancel row and the state row that it takes back are no rows of the day, merged or not.
-  const isFinal = relation?.hasFinal && (role !== 'raw' || isSigned(stage, relation));
+  // A row that was taken back, and the one that took it, are no rows of the day, merged or not.
+  const isFinal = relation?.hasFinal && (role !== 'raw' || (relation.copies && !stage.version));
   const hidesFilter = isFinal && (await session.prunesBeforeFinal?.(stage.table ?? ''));
   const leading =
     isFinal && (hidesFilter || relation.leadingColumn !== stage.time) ? relation.leadingColumn : undefined;
@@ -114,10 +114,10 @@ export async function readTable(
     if (relation?.hasFinal) evidence.collapsesRows = true;
     if (stage.rowsPerBusinessRow === 'many') evidence.finerGrain = true;
     if (removesRepeats(stage.query ?? relation?.viewQuery ?? '')) evidence.removesRepeats = true;
-    if (stage.key && isSigned(stage, relation)) {
-      const statement = selectUncancelled(plan, relation?.signColumn ?? '');
+    if (relation?.copies && !stage.version) {
+      const statement = selectHiddenCopies(plan, relation.copies);
       statements.push(statement);
-      evidence.uncancelledRows = Number((await session.query(statement))[0]?.uncancelled);
+      evidence.hiddenCopies = Number((await session.query(statement))[0]?.copies);
     }
   }
   if (role === 'aggregate' && totals.rows === 0) evidence.sumsRows = await session.sumsRows?.(stage);

@@ -6,7 +6,8 @@ import type { Judgement } from '../../model/findings.ts';
 import type { Deviation, Flow } from '../../model/flow.ts';
 import { those } from '../../model/lists.ts';
 import { isWorse, judge, worstOf } from '../judge.ts';
-import { keysThatAre, knowsKeys } from '../measure/books.ts';
+import { keysThatAre, knowsKeys, rowsShort } from '../measure/books.ts';
+import { sumsRows } from '../measure/summed.ts';
 import { because, type CheckRule, empty, type Ruled, unreadable } from './check.ts';
 
 type Weighed = Ruled & Deviation;
@@ -51,23 +52,24 @@ function hiddenByZero(
   business: TableEvidence,
   aggregate: TableEvidence,
 ): Judgement | false {
-  const limit = evidence.pipeline.thresholds.deviation.ratio;
-  const isZeroDay = deviations.some(({ total }) => isZero(total.books) && isZero(total.net));
-  // A table that sums drops a sum of zero, so only its keys can show that an empty one has lost anything.
-  if (aggregate.rows === 0 && aggregate.sumsRows && !knowsKeys(evidence))
-    return because('undecided', { code: 'dashboard-empty' }, 'compared-keys');
-  const zeroLines = evidence.bridge.filter(({ currency }) =>
-    deviations.some(({ total }) => total.currency === currency && isZero(total.books)),
+  const { pipeline, stages, bridge, comparison } = evidence;
+  const zeros = deviations
+    .filter(({ total }) => isZero(total.books) && isZero(total.net))
+    .map(({ total }) => total.currency);
+  const isEmpty = aggregate.rows === 0 && because('warn', { code: 'dashboard-empty' });
+  if (zeros.length === 0) return isEmpty;
+  const isBeyond = (rows: number): boolean =>
+    judge(exactly(rows), { above: pipeline.thresholds.deviation.ratio }, exactly(business.rows)).ruling === 'fail';
+  const short = zeros.length === deviations.length && !knowsKeys(evidence) ? (rowsShort(evidence) ?? 0) : 0;
+  // A table that sums drops a sum of zero, so only its keys can show that it has lost anything.
+  const rows = Math.max(
+    keysThatAre({ ...evidence, bridge: bridge.filter(({ currency }) => zeros.includes(currency)) }, 'missing'),
+    isEmpty && !aggregate.sumsRows ? business.rows : 0,
+    stages.raw?.engine?.endsWith('MergeTree') && !sumsRows(stages.raw) ? short : 0,
   );
-  const rows =
-    aggregate.rows === 0 && !aggregate.sumsRows
-      ? business.rows
-      : keysThatAre({ ...evidence, bridge: zeroLines }, 'missing');
-  const fails = isZeroDay && judge(exactly(rows), { above: limit }, exactly(business.rows)).ruling === 'fail';
-  return worstOf(
-    aggregate.rows === 0 && because('warn', { code: 'dashboard-empty' }),
-    fails && because('fail', { code: 'loss-nets-to-zero', rows }),
-  );
+  if (isBeyond(rows)) return worstOf(isEmpty, because('fail', { code: 'loss-nets-to-zero', rows }));
+  const isUnseen = comparison?.unfinished !== undefined || (isEmpty && !knowsKeys(evidence));
+  return worstOf(isEmpty, isUnseen && { ruling: 'undecided', needs: ['compared-keys'] });
 }
 
 /** What else equal totals can hide. Keys that differ raise a pass to a warning, and no further. */
@@ -89,7 +91,7 @@ function reservations(
       because('fail', { code: 'row-counts-differ', rows }),
     business.rows === 0 && because('fail', { code: 'books-empty' }),
     // The dashboard's own figure is then not the one that was judged.
-    aggregate.byFinalAlone && because('undecided', { code: 'stale-versions' }),
+    aggregate.byFinalAlone && because('undecided', { code: 'stale-versions' }, 'sorting-key'),
     ...nullAmounts,
     comparison?.unfinished !== undefined && because('warn', { code: 'keys-unfinished' }),
     keysDiffer && because('warn', { code: 'keys-differ' }),

@@ -37,8 +37,8 @@ function doubtsOf({ pipeline }: Evidence, { design, otherDays, tookDeletes }: Me
   const { takesDeletes, expires, keepsKeysApart, sortingKey } = design;
   return those<[Reason, Need]>(
     !!version && [{ code: 'versioned' }, 'kafka-stages'],
-    !key && [{ code: 'keyless' }, 'row-key'],
     (!!deleted || takesDeletes) && [{ code: 'takes-deletes' }, 'kafka-stages'],
+    !key && [{ code: 'keyless' }, 'row-key'],
     expires && [{ code: 'expires' }, 'raw-table'],
     !keepsKeysApart && [{ code: 'mixes-keys', sortingKey }, 'raw-table'],
     otherDays && [{ code: 'other-days' }, 'daily-partitions'],
@@ -46,11 +46,11 @@ function doubtsOf({ pipeline }: Evidence, { design, otherDays, tookDeletes }: Me
   );
 }
 
-/** An update and a replay leave the same log. A stage that declares updates, or has ingestion to judge them, expects some. */
+/** An update and a replay leave the same log. A stage that declares updates, or whose replays Kafka would show, expects some. */
 function isOutOfSight({ pipeline, stages }: Evidence, { design }: Merges): boolean {
   const erasesByDesign = design.takesDeletes || (!stages.business && sumsRows(stages.raw));
   return Boolean(
-    pipeline.raw?.version || pipeline.raw?.deleted || (erasesByDesign && pipeline.kafka && pipeline.partLog),
+    pipeline.raw?.version || pipeline.raw?.deleted || (erasesByDesign && pipeline.kafka?.key && pipeline.partLog),
   );
 }
 
@@ -63,9 +63,9 @@ function placeInDay(evidence: Evidence, merges: Merges, rows: number, doubts: nu
   const { ownRowsInserted = 0, unaccountedRows = erasedRows } = otherDays ?? {};
   // Where no other row can leave, what was inserted of this day and is not there was a repeat.
   const inserted = doubts === 1 && /Replacing/.test(raw?.engine ?? '') ? ownRowsInserted - merges.rows : 0;
-  const low = Math.max(Math.min(inserted, erasedRows), (raw?.uncancelledRows ?? 0) - (raw?.repeatedRows ?? 0), 0);
+  const low = Math.max(Math.min(inserted, erasedRows), raw?.hiddenCopies ?? 0);
 
-  // Rows are seldom written before their time, so earlier days' repeats are not among what came since the day began.
+  // The day's repeats are among what came since it began, unless less came than is there: then rows are written ahead.
   const sinceStart = beyondNoise(unaccountedRows, merges.rows) ? unaccountedRows : 0;
   const earlier = sinceStart < 0 ? 0 : Math.max(erasedRows - sinceStart, 0);
   // A row that expired, was deleted or met another key's is missing against the books.

@@ -2,7 +2,37 @@
 // Only a comparison that runs from the stall's start tells that from a loss and a replay.
 import { between, beyondNoise, type Count, sum, term } from '../../model/count.ts';
 import type { Evidence } from '../../model/evidence.ts';
-import type { LateRows, LoggedDay } from '../../model/report.ts';
+import type { KafkaTotals, LateRows, LoggedDay, Report } from '../../model/report.ts';
+import { isoInstant, type Window } from '../../model/window.ts';
+
+export const loggedDay = ({ from, to }: Window, { rows, tombstones }: KafkaTotals, inserted: number): LoggedDay => ({
+  from: isoInstant(from),
+  to: isoInstant(to),
+  sent: rows,
+  inserted,
+  ...(tombstones && { tombstones }),
+});
+
+/** A day on which nothing was sent or inserted says nothing of a stall around it. */
+export const isIdle = ({ sent, inserted }: LoggedDay): boolean => sent === 0 && inserted === 0;
+export const balances = (day: LoggedDay): boolean => !isIdle(day) && !beyondNoise(day.sent - day.inserted, day.sent);
+
+/** What a day's report says. Where its count is only a floor, the rows that the sink had not read were owed at least. */
+export function recalledDay(window: Window, { stages: { kafka, partLog } }: Report): LoggedDay | undefined {
+  if (!kafka || !partLog) return undefined;
+  const day = loggedDay(window, kafka, partLog.rows);
+  const isCounted = kafka.accuracy === 'exact' || kafka.accuracy === 'estimate';
+  return isCounted ? day : { ...day, sent: partLog.rows + (kafka.lag?.windowRows ?? 0) };
+}
+
+/** Whether the sink was found behind in that report, or found to have been. */
+export function showsStall(report: Report | undefined): boolean {
+  const { lag, late, heldBack } = report?.stages.kafka ?? {};
+  return Boolean(lag?.windowRows || late || heldBack);
+}
+
+export const showsLoss = (report: Report | undefined): boolean =>
+  !showsStall(report) && !!report?.causes.some(({ id }) => id === 'sink-loss');
 
 /** Of the shortfalls, or with a sign of -1 the surpluses; so a fault beyond the stall's two ends changes nothing. */
 export function largestRunningSum(days: LoggedDay[], sign: 1 | -1): number {

@@ -13,9 +13,10 @@ export const OUT_OF_SIGHT = {
     applies: (day) => day.setUp.engine === 'versioned' && !day.setUp.kafka && hasErased(day),
     says: /this check leaves out.*needs the kafka and partLog stages/,
   },
-  "a producer's merged replay among updates, without kafka.key": {
-    applies: ({ setUp, played }) => takesChanges(setUp) && setUp.kafka?.hasKey === false && repeatsIn(played.sent) > 0,
-    says: /this check leaves out/,
+  "a producer's merged replay under a version, without kafka.key": {
+    applies: ({ setUp, played }) =>
+      setUp.engine === 'versioned' && setUp.kafka?.hasKey === false && repeatsIn(played.sent) > 0,
+    says: /this check leaves out.*only with kafka.key/,
   },
   'a loss that cancels a replay, where rows are counted without a key': {
     applies: ({ setUp, played }) =>

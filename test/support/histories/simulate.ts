@@ -45,18 +45,18 @@ function rawStage({ stored, final }, { engine, hasKeys }) {
     engine: DESIGNS[engine].name,
     ...(engine !== 'plain' && { collapsesRows: true }),
     ...(hasKeys && { repeatedRows: rows.length - byKey(rows).length, nullKeys: 0 }),
-    ...(hasKeys && engine === 'collapsing' && { uncancelledRows: total(byKey(stored), uncancelled) }),
+    ...(engine === 'collapsing' && { hiddenCopies: total(byKey(stored), uncancelled) }),
   });
 }
 
 const collapsedIn = (writes) => total(writes, ({ given, written }) => given.length - written);
 
-function otherDaysOf({ parts, log, stored }, writes, { layout, isLoggedToday }) {
+function otherDaysOf({ parts, log, stored }, { layout, isLoggedToday }) {
   const present = parts.flatMap((part) => part.rows);
   const others = present.length - stored.length;
   const sinceStart = log.filter(({ insertedOn }) => isLoggedToday || insertedOn >= 0);
   return {
-    ownRowsInserted: layout.optimizesOnInsert ? total(writes, ({ written }) => Math.max(written - others, 0)) : 0,
+    ownRowsInserted: layout.optimizesOnInsert ? total(sinceStart, ({ written }) => Math.max(written - others, 0)) : 0,
     unaccountedRows: total(sinceStart, ({ written }) => written) - present.filter((row) => row.day >= 0).length,
   };
 }
@@ -74,7 +74,7 @@ function mergesOf(table, given) {
   return {
     ...merges,
     sends: { collapsed: collapsedIn(writes), straddling: 0, unseen: 0 },
-    ...(spills && { otherDays: erasedRows === 0 || engine === 'versioned' ? {} : otherDaysOf(table, writes, given) }),
+    ...(spills && { otherDays: erasedRows === 0 || engine === 'versioned' ? {} : otherDaysOf(table, given) }),
   };
 }
 

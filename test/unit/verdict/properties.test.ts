@@ -86,7 +86,7 @@ function looksFaulty({ history, setUp: { engine, hasKeys, kafka }, layout, playe
     !!kafka?.estimate ||
     history.otherDay?.when === 'refill' ||
     (!!history.otherDay?.replayed && layout.partitioning !== 'day') ||
-    (engine === 'collapsing' && !kafka && hasErased) ||
+    (engine === 'collapsing' && !kafka?.hasKey && hasErased) ||
     // Without keys, a row of zero that a table has dropped looks like a lost one.
     (!hasKeys && table.final.length < played.books.length) ||
     table.final.length === 0

@@ -2,7 +2,7 @@
 
 import { sumOf } from '../../../model/lists.ts';
 import type { TableStage } from '../../../model/pipeline.ts';
-import { type Window, yesterdayAt } from '../../../model/window.ts';
+import type { Window } from '../../../model/window.ts';
 import { describeStage, windowCondition } from '../../sql/columns.ts';
 import { columnOrExpression, enclose, quoteTable } from '../../sql/names.ts';
 import type { SqlSession } from '../../sql/session.ts';
@@ -41,23 +41,20 @@ async function inWindowSql(session: SqlSession, stage: TableStage, from: string,
   return windowCondition(stage, (await describeStage(session, stage, from)).time, window, dialect);
 }
 
-/** The rows of some partitions that lie outside the window, and those that are dated from its start until `until`. */
+/** The rows of some partitions that lie outside the window, and those that are not dated before it. */
 export async function countPartitions(
   session: SqlSession,
   logs: Logs,
   { stage, window }: SnapshotScope,
   partitions: string[],
-  until: number,
 ): Promise<{ others: number; since: number }> {
-  const from = quoteTable(stage.table ?? '', dialect);
-  const rows = async (part?: Window): Promise<string> =>
-    `(SELECT count() FROM ${from} WHERE _partition_id IN ${textList(partitions)}${part ? ` AND ${await inWindowSql(session, stage, from, part)}` : ''})`;
-  // A date has no hour, so such rows are counted to the end of today.
-  const isDate = (await describeStage(session, stage, from)).time.kind === 'date';
-  const today = yesterdayAt(until + 86_400_000, window.timezone);
-  const since = { ...window, to: Math.max(isDate ? today.to : until, window.to) };
+  const [from, time] = [quoteTable(stage.table ?? '', dialect), columnOrExpression(stage.time, dialect)];
+  const inWindow = await inWindowSql(session, stage, from, window);
+  const of = (figure: string, condition: string): string =>
+    `(SELECT ${figure} FROM ${from} WHERE _partition_id IN ${textList(partitions)} AND ${condition})`;
+  const others = `${of('count()', '1')} - ${of('count()', inWindow)}`;
   const [row] = await logs.read(
-    `SELECT ${figures({ others: `${await rows()} - ${await rows(window)}`, since: await rows(since) })}`,
+    `SELECT ${figures({ others, since: of('count()', `${time} >= ${of(`min(${time})`, inWindow)}`) })}`,
   );
   return { others: figureIn(row, 'others'), since: figureIn(row, 'since') };
 }
