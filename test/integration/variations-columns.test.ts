@@ -258,6 +258,7 @@ describe.each(ENGINES)('a time that %s keeps as a number or as text', (source) =
     const business = await tableOf(type, spell);
     const [{ message }] = (await reconcile({ business, aggregate }, SHANGHAI)).errors;
     expect(message).not.toContain('timeUnit');
+    expect(message).not.toMatch(/LONG|VAR_STRING/);
     const [finding] = failures(await doctor({ business, aggregate }, SHANGHAI));
     expect(finding.message).toContain(message);
 

@@ -29,6 +29,18 @@ const KINDS: [RegExp, Column['kind']][] = [
   [/^BIT$/, 'boolean'],
 ];
 
+/** The protocol's names, where a user would write another. */
+const SQL_NAMES: Record<string, string> = {
+  TINY: 'TINYINT',
+  SHORT: 'SMALLINT',
+  INT24: 'MEDIUMINT',
+  LONG: 'INT',
+  LONGLONG: 'BIGINT',
+  NEWDECIMAL: 'DECIMAL',
+  STRING: 'CHAR',
+  VAR_STRING: 'VARCHAR',
+};
+
 function traitsOf(typeName: string, { flags, characterSet, columnLength }: FieldPacket): Column['traits'] {
   const isBinary = characterSet === BINARY_CHARSET && /STRING|BLOB/.test(typeName);
   const isInteger = /^LONG(LONG)?$/.test(typeName) && (Number(flags) & ZEROFILL_FLAG) === 0;
@@ -42,7 +54,7 @@ function toColumn(field: FieldPacket): Column {
   const kind = KINDS.find(([pattern]) => pattern.test(typeName))?.[1] ?? 'other';
   return {
     kind,
-    typeName,
+    typeName: SQL_NAMES[typeName] ?? typeName,
     scale: kind === 'exact' ? decimals : 0,
     nullable: (Number(flags) & NOT_NULL_FLAG) === 0,
     traits: traitsOf(typeName, field),
