@@ -1,4 +1,5 @@
 import { type KeyType, keyTypes } from '../model/cells.ts';
+import type { ComparedKeys, KeyFault } from '../model/evidence.ts';
 import { decimalPlaces } from '../model/figures.ts';
 import {
   amountIn,
@@ -6,13 +7,11 @@ import {
   type Comparison,
   currenciesOf,
   type Differences,
-  type KeyFinding,
   type TableTotals,
 } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
 import { CurrencyAccount } from './account.ts';
 import { toUnits } from './amounts.ts';
-import { changedWhileRead } from './findings.ts';
 import { holdingsCollector } from './holdings.ts';
 import type { Intake } from './intake.ts';
 import { Itemiser } from './itemiser.ts';
@@ -22,7 +21,7 @@ import { Overlap } from './overlap.ts';
 
 export interface Compared {
   bridge: Bridge[];
-  comparison?: Comparison;
+  comparison?: ComparedKeys;
   differences: Differences;
   /** What it takes to find a key again in Kafka: each part's two types, and keys that both sides hold. Never stored. */
   matching?: { types: KeyType[][]; controls: string[][] };
@@ -75,13 +74,13 @@ export function unfinishedComparison(subject: Subject, reason: string): Compared
 }
 
 /** A side without a snapshot may be written to between its totals and its rows. */
-function drift(subject: Subject, rows: ReadRows, accounts: CurrencyAccount[], places: number): KeyFinding[] {
+function drift(subject: Subject, rows: ReadRows, accounts: CurrencyAccount[], places: number): KeyFault[] {
   const { intakes, warehouse } = rows;
   const inBusiness = Math.abs(intakes[0].rowsInWindow - subject.business.rows);
-  if (inBusiness > 0) return [changedWhileRead('business', inBusiness)];
+  if (inBusiness > 0) return [{ id: 'changed-while-read', stage: 'business', rows: inBusiness }];
   const inWarehouse = Math.abs(intakes[1].rowsInWindow - warehouse.rows);
   const ties = accounts.every((account) => account.itemised() === gap(subject, warehouse, account.currency, places));
-  return ties && inWarehouse === 0 ? [] : [changedWhileRead(subject.against, inWarehouse)];
+  return ties && inWarehouse === 0 ? [] : [{ id: 'changed-while-read', stage: subject.against, rows: inWarehouse }];
 }
 
 export async function compareRows(subject: Subject, rows: ReadRows, stop: AbortSignal): Promise<Compared> {
@@ -124,7 +123,7 @@ export async function compareRows(subject: Subject, rows: ReadRows, stop: AbortS
       })),
       doubled: accounts.map((account) => account.doubled()),
       multiples: [...itemiser.multiples].sort(([a], [b]) => a - b).map(([multiple, keys]) => ({ multiple, keys })),
-      findings: [...itemiser.findings.list(), ...drift(subject, rows, accounts, places)],
+      findings: [...itemiser.faults.list(), ...drift(subject, rows, accounts, places)],
       ...(droppedZeroKeys > 0 && { droppedZeroKeys }),
       ...(noCommonKey && { noCommonKey }),
       ...(timingSurplus !== undefined && { timingSurplus }),

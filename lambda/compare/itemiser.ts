@@ -5,7 +5,7 @@ import type { Window } from '../model/window.ts';
 import { CurrencyAccount } from './account.ts';
 import { toDecimal } from './amounts.ts';
 import { classify, copiesOf, type Effect, type MatchRules } from './classify.ts';
-import { KeyFindings } from './findings.ts';
+import { KeyFaults } from './faults.ts';
 import type { HeldKey, Holding } from './holdings.ts';
 import { Listing, MOST_LISTED_KEYS } from './listing.ts';
 
@@ -40,7 +40,7 @@ function pairDimensions(business: string[], warehouse: string[]): Dimension[] {
 /** Classifies the keys that the join hands over, and adds them up. */
 export class Itemiser {
   readonly dimensions: Dimension[];
-  readonly findings: KeyFindings;
+  readonly faults: KeyFaults;
   readonly listing: Listing = new Listing();
   readonly accounts = new Map<string | null, CurrencyAccount>();
   readonly multiples = new Map<number, number>();
@@ -55,7 +55,7 @@ export class Itemiser {
     const { against, layouts, window, margin, summing } = settings;
     this.settings = settings;
     this.dimensions = pairDimensions(layouts[0].dimensions, layouts[1].dimensions);
-    this.findings = new KeyFindings(against, (holding) => this.timeOf(holding));
+    this.faults = new KeyFaults(against, (holding) => this.timeOf(holding));
     this.hourOf = layouts.some(({ time }) => time.isDate) ? undefined : hourReader(window.timezone);
     // A date may mean any hour of its day, so the margin is measured on the row that has a time.
     const straddle = (inside: Holding, outside: Holding): boolean => {
@@ -67,7 +67,7 @@ export class Itemiser {
   }
 
   add(held: HeldKey): void {
-    this.findings.examine(held);
+    this.faults.examine(held);
     const classified = classify(held, this.rules);
     if (!classified) {
       const inWindow = held.holdings.filter((holding) => holding.inWindow);

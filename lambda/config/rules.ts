@@ -1,8 +1,13 @@
 // Rules that span several keys, which the schema checks one at a time.
 
 import { counted } from '../model/figures.ts';
-import { TABLE_ROLES, type TableRole, type TableStage, unmetNeeds, type WrittenPipeline } from '../model/pipeline.ts';
-import { CHECK_NAMES } from '../model/report.ts';
+import {
+  runnableChecks,
+  TABLE_ROLES,
+  type TableRole,
+  type TableStage,
+  type WrittenPipeline,
+} from '../model/pipeline.ts';
 import { PLACEHOLDER_FORMS, textsIn, withoutPlaceholders } from './placeholders.ts';
 import { among, type Path, type Problem } from './problems.ts';
 import { ACCEPTED, type WrittenConfig } from './schema.ts';
@@ -128,7 +133,7 @@ function* pipelineProblems(name: string, written: WrittenPipeline, sources: Sour
   }
   yield* comparisonProblems(pipeline, written.aggregate ? 'aggregate' : 'raw');
   yield* keyProblems(written, pipeline);
-  if (Object.keys(unmetNeeds(pipeline)).length === CHECK_NAMES.length) {
+  if (runnableChecks(pipeline).length === 0) {
     const accepted = 'business with aggregate, kafka with partLog, or raw with a key';
     yield { path: [], fault: 'no check can run', accepted };
   }

@@ -1,7 +1,7 @@
 // What ClickHouse's own logs say of the window: its inserts, its merges, and the early warnings.
 
 import type { ClickHouseSource, Source } from '../config/sources.ts';
-import type { Evidence, MergeEvidence, PartLogEvidence, Pressure, TableEvidence } from '../model/evidence.ts';
+import type { Evidence, LogGap, MergeEvidence, PartLogEvidence, Pressure, TableEvidence } from '../model/evidence.ts';
 import type { Pipeline } from '../model/pipeline.ts';
 import { SIGNAL_IDS, type SignalId } from '../model/report.ts';
 import type { PressureRequest } from '../sources/clickhouse/investigation/pressure.ts';
@@ -60,6 +60,11 @@ function sinkTables({ partLog, raw }: Pipeline): Map<string, string[]> {
   return tables;
 }
 
+function unseen(missing: LogGap): Record<SignalId, Pressure> {
+  const unread: Pressure = { missing, statements: [] };
+  return Object.fromEntries(SIGNAL_IDS.map((id) => [id, unread])) as Record<SignalId, Pressure>;
+}
+
 async function readServer(reading: Reading, name: string, patterns: string[]): Promise<Record<SignalId, Pressure>> {
   const { window, errors } = reading;
   const configured = reading.sources[name] as ClickHouseSource;
@@ -67,11 +72,10 @@ async function readServer(reading: Reading, name: string, patterns: string[]): P
   metricsOf.set(configured, known);
   const { readPressure } = await import('../sources/clickhouse/investigation/pressure.ts');
   const request = { patterns, cluster: configured.cluster, window, known };
-  const { evidence, failure } = errors.some(({ source, unreachable }) => source === name && unreachable)
-    ? { evidence: undefined, failure: `${name} could not be reached` }
-    : await attemptInSession(reading, name, (session) => readPressure(session, request));
-  const unread: Pressure = { missing: failure?.replace(/\.$/, '') ?? '', statements: [] };
-  return evidence ?? (Object.fromEntries(SIGNAL_IDS.map((id) => [id, unread])) as Record<SignalId, Pressure>);
+  if (errors.some(({ source, unreachable }) => source === name && unreachable))
+    return unseen({ code: 'unreachable', source: name });
+  const { evidence, failure = '' } = await attemptInSession(reading, name, (session) => readPressure(session, request));
+  return evidence ?? unseen({ code: 'failed', failure });
 }
 
 /** Undefined for a pipeline that has no stage in ClickHouse. */

@@ -9,6 +9,7 @@ import type {
   Deduplication,
   Forensics,
   KafkaTotals,
+  KeyFinding,
   Lag,
   LoggedDay,
   PartLogTotals,
@@ -74,6 +75,13 @@ export interface Sends {
 
 export type MergeEvidence = { statements: string[] } & (Merges | { unknown: Reason });
 
+/** Rows that make a comparison less than certain. */
+export interface KeyFault extends Omit<KeyFinding, 'summary'> {
+  example?: { key: (string | null)[]; time?: string; rows?: number };
+}
+
+export type ComparedKeys = Omit<Comparison, 'findings'> & { findings: KeyFault[] };
+
 /** What a verdict takes from a stored report. */
 export interface EarlierDay {
   checks: Partial<Record<CheckName, { verdict: Verdict; value: string | null; repaired?: boolean }>>;
@@ -107,10 +115,19 @@ export interface Search {
   keylessRows: number;
 }
 
+/** Why the logs hold nothing for an early warning. */
+export type LogGap =
+  | { code: 'no-log' | 'no-entries'; log: string }
+  | { code: 'no-column'; log: string; column: string }
+  | { code: 'refused'; log: string; error: string }
+  | { code: 'tables-unknown' }
+  | { code: 'unreachable'; source: string }
+  | { code: 'failed'; failure: string };
+
 /** What a log holds for an early warning. */
 export type Pressure =
   | { value: number; log: string; at?: number; statements: string[]; missing?: never }
-  | { missing: string; statements: string[] };
+  | { missing: LogGap; statements: string[] };
 
 export interface RepairObstacle {
   code:
@@ -153,7 +170,7 @@ export interface Evidence {
   merges?: MergeEvidence;
   /** Empty when keys are not compared. */
   bridge: Bridge[];
-  comparison?: Comparison;
+  comparison?: ComparedKeys;
   /** One for each server that the sink writes to. */
   pressure?: Record<SignalId, Pressure>[];
 

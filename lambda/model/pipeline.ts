@@ -1,5 +1,4 @@
-import { counted } from './figures.ts';
-import type { CheckName, Comparison } from './report.ts';
+import { CHECK_NAMES, type CheckName, type Comparison } from './report.ts';
 
 export interface TableStage {
   source: string;
@@ -85,16 +84,14 @@ export function sharesRows({ raw, aggregate }: WrittenPipeline): boolean {
   return raw?.source === aggregate?.source && raw?.table === aggregate?.table && raw?.query === aggregate?.query;
 }
 
-/** What each check that cannot run lacks. */
-export function unmetNeeds(pipeline: WrittenPipeline): Partial<Record<CheckName, string>> {
+export function runnableChecks(pipeline: WrittenPipeline): CheckName[] {
   const { business, kafka, partLog, aggregate } = pipeline;
-  return {
-    ...(!(business && aggregate) && { deviation: 'needs the business and aggregate stages' }),
-    ...(!(judgesRawRows(pipeline) || kafka?.key) && {
-      duplicates: 'needs raw rows with a key or with a business stage of the same grain, or kafka with a key',
-    }),
-    ...(!(kafka && partLog) && { ingestion: 'needs the kafka and partLog stages' }),
+  const canRun: Record<CheckName, boolean> = {
+    deviation: Boolean(business && aggregate),
+    duplicates: judgesRawRows(pipeline) || Boolean(kafka?.key),
+    ingestion: Boolean(kafka && partLog),
   };
+  return CHECK_NAMES.filter((check) => canRun[check]);
 }
 
 export function sourceNamesOf(pipeline: WrittenPipeline): string[] {
@@ -102,30 +99,29 @@ export function sourceNamesOf(pipeline: WrittenPipeline): string[] {
   return stages.flatMap((stage) => stage?.source ?? []);
 }
 
-interface Comparability {
-  against?: Comparison['against'];
-  /** A sentence; present when a stage has a key and yet no keys are compared. */
-  whyNot?: string;
+/** Why a stage has a key and yet no keys are compared. */
+export interface KeyObstacle {
+  code: 'no-key' | 'many-rows' | 'key-parts' | 'no-amount' | 'one-currency';
+  role: TableRole;
 }
 
-function obstacle(business: TableStage, other: TableStage, role: string): string | undefined {
-  if (!business.key) return 'business has no key';
-  if (!other.key) return `${role} has no key`;
-  if (other.rowsPerBusinessRow === 'many') return `${role} has many rows for each business row`;
-  if (business.key.length !== other.key.length)
-    return `the key has ${counted(business.key.length, 'part')} in business and ${other.key.length} in ${role}`;
+function obstacleIn(business: TableStage, other: TableStage, role: TableRole): KeyObstacle | undefined {
+  if (!business.key) return { code: 'no-key', role: 'business' };
+  if (!other.key) return { code: 'no-key', role };
+  if (other.rowsPerBusinessRow === 'many') return { code: 'many-rows', role };
+  if (business.key.length !== other.key.length) return { code: 'key-parts', role };
   if (!business.amount) return undefined;
-  if (!other.amount) return `${role} has no amount`;
-  return !business.currency === !other.currency ? undefined : `only one of business and ${role} has a currency`;
+  if (!other.amount) return { code: 'no-amount', role };
+  return !business.currency === !other.currency ? undefined : { code: 'one-currency', role };
 }
 
 /** Which of the warehouse's stages the business's keys are compared with. */
-export function comparability({ business, raw, aggregate }: Pipeline): Comparability {
+export function comparability(pipeline: Pipeline): { against?: Comparison['against']; obstacle?: KeyObstacle } {
+  const { business, raw, aggregate } = pipeline;
   if (!business || !raw || !aggregate || !(business.key || raw.key || aggregate.key)) return {};
-  const inAggregate = obstacle(business, aggregate, 'aggregate');
+  const inAggregate = obstacleIn(business, aggregate, 'aggregate');
   if (!inAggregate) return { against: 'aggregate' };
-  const inRaw = obstacle(business, raw, 'raw');
+  const inRaw = obstacleIn(business, raw, 'raw');
   if (!inRaw) return { against: 'raw' };
-  const reason = aggregate.key || !raw.key ? inAggregate : inRaw;
-  return { whyNot: `Only totals were compared, so differences that cancel would not show: ${reason}.` };
+  return { obstacle: aggregate.key || !raw.key ? inAggregate : inRaw };
 }

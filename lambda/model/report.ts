@@ -124,7 +124,8 @@ export interface Total {
 }
 
 /** A report, or its evidence. */
-interface Sides extends Pick<Report, 'bridge' | 'comparison'> {
+interface Sides extends Pick<Report, 'bridge'> {
+  comparison?: Omit<Comparison, 'findings'>;
   stages: { business?: TableTotals; aggregate?: TableTotals };
 }
 

@@ -2,13 +2,12 @@
 
 import type { Evidence } from '../model/evidence.ts';
 import type { Findings } from '../model/findings.ts';
-import { unmetNeeds } from '../model/pipeline.ts';
 import { CHECK_NAMES, type Diagnosis, type Report } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
 import { type WordedCause, writeCause } from './report/causes.ts';
-import { writeCheck } from './report/checks.ts';
+import { WHY_SKIPPED, writeCheck } from './report/checks.ts';
 import type { Day } from './report/day.ts';
-import { noCommonKey } from './report/keys.ts';
+import { noCommonKey, writeKeyFault } from './report/keys.ts';
 import { say } from './report/reasons.ts';
 import { writeRepair } from './report/repair.ts';
 import { writeSignal } from './report/signals.ts';
@@ -38,7 +37,6 @@ export function writeReport(
   const day: Day = { ...evidence, ...findings };
   const { pipeline, errors, bridge, comparison, summing, forensics, deduplication, uninvestigated = [] } = evidence;
   const { verdict, checks, diagnosis, signals, flow } = findings;
-  const unmet = unmetNeeds(pipeline);
   return {
     schemaVersion: 1,
     pipeline: pipeline.name,
@@ -50,11 +48,11 @@ export function writeReport(
     checks: Object.fromEntries(
       CHECK_NAMES.flatMap((name) => (checks[name] ? [[name, writeCheck(name, checks[name], day)]] : [])),
     ),
-    skipped: CHECK_NAMES.flatMap((check) => (unmet[check] ? [{ check, reason: unmet[check] }] : [])),
+    skipped: CHECK_NAMES.flatMap((check) => (checks[check] ? [] : [{ check, reason: WHY_SKIPPED[check] }])),
     errors,
     notes: isLive ? ['The window had not ended when it was read, so its figures may still change.'] : [],
     bridge,
-    ...(comparison && { comparison }),
+    ...(comparison && { comparison: { ...comparison, findings: comparison.findings.map(writeKeyFault) } }),
     ...(diagnosis && {
       diagnosis: {
         hop: diagnosis.hop,

@@ -1,8 +1,8 @@
 // Evidence in, findings out: measure the day, judge it by each check, and diagnose it.
 import type { Evidence } from '../model/evidence.ts';
 import { type Findings, verdictOf } from '../model/findings.ts';
-import { unmetNeeds } from '../model/pipeline.ts';
-import { CHECK_NAMES, type CheckName, worstVerdict } from '../model/report.ts';
+import { runnableChecks } from '../model/pipeline.ts';
+import { type CheckName, worstVerdict } from '../model/report.ts';
 import { factsOf } from './causes/facts.ts';
 import type { CheckRule } from './checks/check.ts';
 import { deviation } from './checks/deviation.ts';
@@ -19,7 +19,7 @@ export function decide(evidence: Evidence): Findings<CauseId> {
   const { pipeline, errors } = evidence;
   const flow = measure(evidence);
   const checks: Findings['checks'] = {};
-  for (const name of CHECK_NAMES.filter((check) => !unmetNeeds(pipeline)[check]))
+  for (const name of runnableChecks(pipeline))
     checks[name] = { ...CHECKS[name].rule(evidence, flow, checks), limits: CHECKS[name].limits(pipeline) };
 
   const signals = weighSignals(evidence);

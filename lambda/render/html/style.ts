@@ -53,8 +53,6 @@ figure > .soft { margin-top: .4rem } figure tbody tr:last-child > * { border-bot
 .charts { display: flex; gap: .75rem; flex-wrap: wrap } .charts figure { flex: var(--stages) 1 calc(var(--stages) * (var(--characters) + 1) * 1ch + 2rem) }
 .check, figure { border: 1px solid var(--line); border-radius: 6px; padding: .8rem 1rem; break-inside: avoid }
 .check-head { display: flex; justify-content: space-between; align-items: baseline; gap: .5rem }
-.badge { color: var(--tone); background: var(--wash); border-radius: 1rem; padding: .1rem .6rem; font-weight: 600;
-  font-size: .8rem; white-space: nowrap }
 .value { font-size: 1.7rem; font-weight: 700; color: var(--tone); display: block }
 .gauge { position: relative; height: 10px; margin: .5rem 0 1.6rem; border-radius: 5px; background: #f3cfcb }
 .gauge > * { position: absolute }

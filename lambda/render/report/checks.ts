@@ -3,14 +3,19 @@
 import { counted, grouped, isZero } from '../../model/figures.ts';
 import { type CheckFinding, verdictOf } from '../../model/findings.ts';
 import { those } from '../../model/lists.ts';
-import { comparability } from '../../model/pipeline.ts';
 import type { Check, CheckName } from '../../model/report.ts';
 import { QUALIFIERS, sentences } from '../wording.ts';
 import type { Day } from './day.ts';
-import { agreement } from './keys.ts';
+import { agreement, onlyTotals } from './keys.ts';
 import { howToSettle } from './needs.ts';
 import { say } from './reasons.ts';
 import { accuracyOf } from './stages.ts';
+
+export const WHY_SKIPPED: Record<CheckName, string> = {
+  deviation: 'needs the business and aggregate stages',
+  duplicates: 'needs raw rows with a key or with a business stage of the same grain, or kafka with a key',
+  ingestion: 'needs the kafka and partLog stages',
+};
 
 function ingestionCounts({ ruling }: CheckFinding, { stages: { kafka }, flow: { inserted } }: Day): string | undefined {
   if (!kafka || !inserted) return undefined;
@@ -42,7 +47,7 @@ const SUMMARIES: Record<
   deviation(reasons, _, day) {
     const notes = [day.stages.business, day.stages.aggregate].flatMap((stage) => say(stage?.notes ?? [], day));
     const differs = day.flow.deviations.some(({ total }) => !isZero(total.net));
-    return [...reasons, agreement(day), comparability(day.pipeline).whyNot, ...(differs ? new Set(notes) : [])];
+    return [...reasons, agreement(day), onlyTotals(day), ...(differs ? new Set(notes) : [])];
   },
   duplicates: (reasons) => reasons,
   ingestion: (reasons, finding, day) => [ingestionCounts(finding, day), ...reasons, ...sinkRemarks(finding, day)],

@@ -1,9 +1,11 @@
 // What the comparison of keys, and the search for them in Kafka, add to a summary.
 
+import type { KeyFault } from '../../model/evidence.ts';
 import { counted, grouped, isZero, money, spellKey } from '../../model/figures.ts';
 import type { Lookup } from '../../model/flow.ts';
 import { sumOf } from '../../model/lists.ts';
-import { DIFFERENCE_KINDS } from '../../model/report.ts';
+import { comparability, type KeyObstacle } from '../../model/pipeline.ts';
+import { DIFFERENCE_KINDS, type KeyFinding } from '../../model/report.ts';
 import { sentences } from '../wording.ts';
 import type { Day } from './day.ts';
 
@@ -19,6 +21,40 @@ const LOOKUP_DOUBTS: Record<NonNullable<Lookup['doubt']>, string> = {
   unread:
     "the messages' keys could not be read: too few known keys were found, as when kafka.key is not written like the business's key",
 };
+
+const HOLDERS: Record<KeyFault['stage'], string> = {
+  business: 'the books',
+  raw: 'the raw rows',
+  aggregate: 'the dashboard',
+};
+
+export function writeKeyFault({ id, stage, rows, example }: KeyFault): KeyFinding {
+  const [place, some, key] = [HOLDERS[stage], counted(rows, 'row'), spellKey(example?.key ?? [])];
+  // With equal counts, only the two sides' difference is known to have moved.
+  const changed =
+    rows > 0 ? `Rows changed in ${place}` : `Amounts changed in ${place}, or in books that have no snapshot,`;
+  const summaries: Record<KeyFault['id'], string> = {
+    'null-key': `In ${place}, the key, or a part of it, is missing (NULL) from ${some}; for example, key ${key} at ${example?.time}.`,
+    'null-amount': `In ${place}, the amount is missing (NULL) from ${some}; for example, key ${key}.`,
+    'business-key-not-unique': `In ${place}, the key is not unique: ${some} share theirs with another, and are compared by their sum; for example, key ${key} is on ${counted(example?.rows ?? 0, 'row')}.`,
+    'changed-while-read': `${changed} between the totals and the comparison of keys, so the keys describe a later moment, and the gap between the two is unexplained. Run it again once the writes have stopped.`,
+  };
+  return { id, stage, rows, summary: summaries[id] };
+}
+
+export function onlyTotals({ pipeline }: Day): string | undefined {
+  const { obstacle } = comparability(pipeline);
+  if (!obstacle) return undefined;
+  const { code, role } = obstacle;
+  const reasons: Record<KeyObstacle['code'], string> = {
+    'no-key': `${role} has no key`,
+    'many-rows': `${role} has many rows for each business row`,
+    'key-parts': `the key has ${counted(pipeline.business?.key?.length ?? 0, 'part')} in business and ${pipeline[role]?.key?.length} in ${role}`,
+    'no-amount': `${role} has no amount`,
+    'one-currency': `only one of business and ${role} has a currency`,
+  };
+  return `Only totals were compared, so differences that cancel would not show: ${reasons[code]}.`;
+}
 
 export function lookupDoubt({ flow: { lookup }, search }: Day): string | undefined {
   return (search && 'failure' in search && search.failure) || (lookup?.doubt && LOOKUP_DOUBTS[lookup.doubt]);
@@ -46,7 +82,7 @@ export function differingKeys({ comparison, bridge, pipeline }: Day): string {
       !!pipeline.business?.amount &&
       gross.length > 0 &&
       `The gross difference is ${gross.slice(0, CURRENCIES_NAMED).join(', ')}${others}.`,
-    ...findings.map(({ summary }) => summary),
+    ...findings.map((fault) => writeKeyFault(fault).summary),
   );
 }
 

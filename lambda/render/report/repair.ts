@@ -5,6 +5,7 @@ import { counted, grouped } from '../../model/figures.ts';
 import { those } from '../../model/lists.ts';
 import type { Report } from '../../model/report.ts';
 import type { Day } from './day.ts';
+import { writeKeyFault } from './keys.ts';
 
 const RELOAD =
   "Load the day afresh from the books or from Kafka into a table of the same definition, with the partitions' other rows, and swap it in with REPLACE PARTITION.";
@@ -47,7 +48,7 @@ function reasonAndAdvice({ code, engine, count = 0 }: RepairObstacle, { stages, 
       'The books could not be asked whether any of the repeats are genuine.',
       'Run the day again once they can be read.',
     ],
-    'shared-key': [`Some of the repeats may be genuine. ${shared?.summary}`, FIX_THE_KEY],
+    'shared-key': [`Some of the repeats may be genuine. ${shared && writeKeyFault(shared).summary}`, FIX_THE_KEY],
     'fewer-than-books': [
       'Without its repeats, the table would hold fewer rows than the books, so some may be genuine.',
       FIX_THE_KEY,

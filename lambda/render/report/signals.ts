@@ -1,3 +1,4 @@
+import type { LogGap } from '../../model/evidence.ts';
 import { counted, grouped } from '../../model/figures.ts';
 import type { SignalFinding } from '../../model/findings.ts';
 import type { Pipeline } from '../../model/pipeline.ts';
@@ -31,10 +32,36 @@ const WORDS: Record<SignalId, { title: string; say: Say }> = {
   },
 };
 
+const ENTRIES: Record<string, string> = {
+  query_log: "insert into the pipeline's tables",
+  part_log: 'part',
+  metric_log: 'sample',
+  asynchronous_metric_log: 'sample of the queue',
+};
+
+function describeGap(gap: LogGap): string {
+  switch (gap.code) {
+    case 'no-log':
+      return `system.${gap.log} does not exist, or this user may not read it`;
+    case 'no-column':
+      return `system.${gap.log} has no column ${gap.column}`;
+    case 'no-entries':
+      return `system.${gap.log} holds no ${ENTRIES[gap.log]} in this window`;
+    case 'refused':
+      return `system.${gap.log} could not be read (${gap.error})`;
+    case 'tables-unknown':
+      return 'which tables the sink writes is not known; name them in partLog';
+    case 'unreachable':
+      return `${gap.source} could not be reached`;
+    case 'failed':
+      return gap.failure.replace(/\.$/, '');
+  }
+}
+
 export function writeSignal({ id, status, pressure, statements }: SignalFinding, sink: Pipeline['sink']): Signal {
   const { title, say } = WORDS[id];
   if (status === 'notAvailable' || !('value' in pressure)) {
-    const summary = `Not available: ${pressure.missing ?? 'system.query_log does not show these inserts'}.`;
+    const summary = `Not available: ${pressure.missing ? describeGap(pressure.missing) : 'system.query_log does not show these inserts'}.`;
     return { id, title, status, value: null, summary, statements };
   }
   const { value, log, at } = pressure;

@@ -14,7 +14,7 @@ import {
 
 const IDS = ['insert-latency', 'delayed-inserts', 'rejected-inserts', 'keeper-requests', 'replication-queue'];
 const seen = (value, log = 'query_log') => ({ value, log, statements: [] });
-const unseen = { missing: 'no log', statements: [] };
+const unseen = { missing: { code: 'no-log', log: 'query_log' }, statements: [] };
 const server = (measured) => ({ ...Object.fromEntries(IDS.map((id) => [id, seen(0)])), ...measured });
 
 test.each([

@@ -1,6 +1,6 @@
 // What the logs hold for the early warnings. It is read every night, so a healthy pipeline costs one statement here.
 import { ClickHouseError } from '@clickhouse/client';
-import type { Pressure } from '../../../model/evidence.ts';
+import type { LogGap, Pressure } from '../../../model/evidence.ts';
 import type { SignalId } from '../../../model/report.ts';
 import type { Window } from '../../../model/window.ts';
 import type { Row, SqlSession } from '../../sql/session.ts';
@@ -9,10 +9,7 @@ import { isWrittenPart, READS_ITS_ROWS } from '../system/entries.ts';
 import { figureIn, figures, type LogName, type Logs, loggedBetween, openLogs } from '../system/logs.ts';
 import { findStorage, fullName, NoPartsError, type StoredTable, writtenTo } from '../system/storage.ts';
 
-type LogReply = { log: LogName; statements: string[] } & (
-  | { row: Row; missing?: never }
-  | { row?: never; missing: string }
-);
+type LogReply = { statements: string[] } & ({ row: Row; log: LogName } | { row?: never; missing: LogGap });
 
 /** What a server's logs say of all its tables, which its pipelines can share. */
 type ServerMetrics = Record<'sampled' | 'queue', LogReply>;
@@ -30,8 +27,6 @@ interface Question {
   log: LogName;
   column?: string;
   where?: string;
-  /** What an empty answer lacks. */
-  entries: string;
   peak: string;
   /** Summed over the window and the replicas. */
   events?: Record<string, string>;
@@ -42,11 +37,10 @@ const TOO_MANY_PARTS = 252;
 async function ask(
   logs: Logs,
   { from, to }: Window,
-  { log, column, where, entries, peak, events = {} }: Question,
+  { log, column, where, peak, events = {} }: Question,
 ): Promise<LogReply> {
-  if (!logs.has(log))
-    return { log, missing: `system.${log} does not exist, or this user may not read it`, statements: [] };
-  if (!logs.has(log, column)) return { log, missing: `system.${log} has no column ${column}`, statements: [] };
+  if (!logs.has(log)) return { missing: { code: 'no-log', log }, statements: [] };
+  if (column && !logs.has(log, column)) return { missing: { code: 'no-column', log, column }, statements: [] };
   const summed = Object.entries(events);
   const onReplica = `SELECT count() AS logged, max(${peak}) AS highest, argMax(event_time, ${peak}) AS highest_at${summed.map(([name, sql]) => `, sum(${sql}) AS ${name}_here`).join('')}
 FROM ${logs.table(log)} WHERE ${loggedBetween(from, to)}${where ? ` AND ${where}` : ''}`;
@@ -59,10 +53,10 @@ FROM ${logs.table(log)} WHERE ${loggedBetween(from, to)}${where ? ` AND ${where}
   try {
     const [row] = await logs.read(statement);
     if (row && figureIn(row, 'entries') > 0) return { log, row, statements: [statement] };
-    return { log, missing: `system.${log} holds no ${entries} in this window`, statements: [statement] };
+    return { missing: { code: 'no-entries', log }, statements: [statement] };
   } catch (error) {
     if (!(error instanceof ClickHouseError)) throw error;
-    return { log, missing: `system.${log} could not be read (${error.type ?? error.code})`, statements: [] };
+    return { missing: { code: 'refused', log, error: error.type ?? error.code }, statements: [] };
   }
 }
 
@@ -76,7 +70,6 @@ function ofInserts(patterns: string[], tables: StoredTable[]): Question {
     log: 'query_log',
     where: String.raw`query_kind IN ('Insert', 'AsyncInsertFlush') AND type != 'QueryStart'
   AND hasAny(arrayMap(name -> replaceAll(name, '\x60', ''), tables), [${names.join(', ')}]) AND NOT (${READS_ITS_ROWS})`,
-    entries: "insert into the pipeline's tables",
     peak: 'query_duration_ms',
     events: {
       delayed: "ProfileEvents['DelayedInserts'] > 0",
@@ -87,32 +80,27 @@ function ofInserts(patterns: string[], tables: StoredTable[]): Question {
 
 function ofParts(logs: Logs, tables: StoredTable[]): Question {
   const where = `${writtenTo(logs, tables)} AND ${isWrittenPart(logs)}`;
-  return { log: 'part_log', where, entries: 'part', peak: 'duration_ms' };
+  return { log: 'part_log', where, peak: 'duration_ms' };
 }
 
-const UNKNOWN_TABLES: LogReply = {
-  log: 'query_log',
-  missing: 'which tables the sink writes is not known; name them in partLog',
-  statements: [],
-};
+const UNKNOWN_TABLES: LogReply = { missing: { code: 'tables-unknown' }, statements: [] };
 const SAMPLED: Question = {
   log: 'metric_log',
   column: 'CurrentMetric_ZooKeeperRequest',
-  entries: 'sample',
   peak: 'CurrentMetric_ZooKeeperRequest',
   events: { delayed: 'ProfileEvent_DelayedInserts', rejected: 'ProfileEvent_RejectedInserts' },
 };
 const QUEUE: Question = {
   log: 'asynchronous_metric_log',
   where: "metric = 'ReplicasMaxQueueSize'",
-  entries: 'sample of the queue',
   peak: 'value',
 };
 
 /** From the first log that has it, or else why the first has not. */
 function pressureOf(figure: string, first: LogReply, second?: LogReply, unitsPerValue = 1): Pressure {
-  const { row, log, statements } = first.row || !second?.row ? first : second;
-  if (!row) return { missing: first.missing ?? '', statements };
+  const reply = first.row || !second?.row ? first : second;
+  if (!reply.row) return reply;
+  const { row, log, statements } = reply;
   return {
     value: figureIn(row, figure) / unitsPerValue,
     log,
