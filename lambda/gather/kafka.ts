@@ -28,7 +28,7 @@ export function kafkaReading(reading: Reading, stage: KafkaStage, raw: KafkaRead
 
 /** Whether a key may come again as an update, a cancel row, a partial sum, or an event that the table filters out. */
 function rewritesKeys({ raw, business, rawIsInherited }: Pipeline, table: TableEvidence | undefined): boolean {
-  const takesChanges = !table || table.hiddenCopies !== undefined || (rawIsInherited === true && sumsRows(table));
+  const takesChanges = !table || table.takesRowsBack === true || (rawIsInherited === true && sumsRows(table));
   const isDeclared = Boolean(raw?.version ?? business?.version ?? raw?.where ?? raw?.query);
   return isDeclared || (raw !== undefined && takesChanges);
 }

@@ -30,8 +30,8 @@ export interface TableEvidence extends TableTotals {
   removesRepeats?: boolean;
   /** What FINAL alone shows, where that is more than each key's newest version. */
   byFinalAlone?: { rows: number; amounts: Amount[] };
-  /** Of raw rows that are read with FINAL, because their engine takes rows back: the certain repeats that it hides. */
-  hiddenCopies?: number;
+  /** Of raw rows: their engine lets a cancel row, or a row that is marked as deleted, undo another. */
+  takesRowsBack?: boolean;
 }
 
 export interface KafkaEvidence extends KafkaTotals {

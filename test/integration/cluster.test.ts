@@ -182,6 +182,24 @@ test("under compatibility, FINAL through a Distributed table still sees a versio
   expect(stages.aggregate.rows).toBe(280);
 });
 
+test.each(['ReplacingMergeTree(v, gone)', 'CollapsingMergeTree(sign)'])(
+  'a copy that FINAL hides counts once, on either shard, in %s behind a table without its version',
+  async (engine) => {
+    const [name, whole] = [uniqueName(), uniqueName()];
+    const shared = 'id UInt64, at DateTime64(3), amount Decimal(38, 2), gone UInt8, sign Int8 DEFAULT 1';
+    await everywhere(
+      `CREATE TABLE ${name} (${shared}, v DateTime64(6) MATERIALIZED now64(6)) ENGINE = ${engine} ORDER BY id`,
+      `SYSTEM STOP MERGES ${name}`,
+      `CREATE TABLE ${whole} (${shared}) ENGINE = Distributed(shards, default, ${name}, id)`,
+    );
+    await send(first, name, orders);
+    await send(first, name, orders.slice(0, 15));
+    await send(second, name, orders.slice(10, 19));
+    await settle();
+    expect(await duplicatesOf(whole, source())).toMatchObject({ verdict: 'fail', value: '0.08' });
+  },
+);
+
 test('shards that a list of servers, or too narrow a cluster, leaves out are no loss', async () => {
   const name = await table('MergeTree');
   const whole = await front(name, 'ends');

@@ -60,7 +60,7 @@ const pick = (from, ...names) => from && Object.fromEntries(names.map((name) => 
 
 function figuresOf({ stages, merges, bridge, comparison, errors }) {
   const ofTable = (stage) => ({
-    ...pick(stage, 'rows', 'engine', 'repeatedRows', 'hiddenCopies', 'collapsesRows', 'sumsRows', 'byFinalAlone'),
+    ...pick(stage, 'rows', 'engine', 'repeatedRows', 'takesRowsBack', 'collapsesRows', 'sumsRows', 'byFinalAlone'),
     conflictingKeys: stage.conflictingKeys ?? 0,
     amounts: stage.amounts.map(({ amount }) => Number(amount)),
   });

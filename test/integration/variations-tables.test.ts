@@ -2,6 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { insertRows } from '../../local/seed/clickhouse.ts';
 import { inBatches, makeOrders } from '../../local/seed/orders.ts';
+import { aroundMerge, filled } from '../support/tables.ts';
 import { causeIds } from '../support/topics.ts';
 import {
   books,
@@ -27,24 +28,6 @@ const dayBefore = (count) =>
     id: `500${row.id}`,
   }));
 const UNDECIDED = { verdict: 'warn', undecided: true };
-
-async function filled(engine, batches, columns = {}) {
-  const stage = await createTable(
-    'clickhouse',
-    { id: 'UInt64', at: INSTANT, amount: 'Decimal(18, 2)', ...columns },
-    [],
-    engine,
-  );
-  for (const batch of batches) await insertRows(clickhouse, stage.table, batch);
-  return { ...stage, key: 'id', amount: 'amount' };
-}
-
-/** The reports before the table's parts are merged, and after. */
-async function aroundMerge(pipeline, table = pipeline.aggregate) {
-  const before = await reconcile(pipeline);
-  await merge(table);
-  return [before, await reconcile(pipeline)];
-}
 
 describe.each(['PARTITION BY toYYYYMM(at)', ''])('partitions that hold other days: %j', (partitioning) => {
   const engine = `ReplacingMergeTree ${partitioning} ORDER BY id`;
@@ -173,44 +156,6 @@ describe('a roll-up by shop', () => {
   });
 });
 
-describe.each(['CollapsingMergeTree(sign)', 'VersionedCollapsingMergeTree(sign, v)'])('%s', (name) => {
-  const hundred = orders.slice(0, 100).map((order) => ({ ...order, sign: 1, v: 1 }));
-  const repriced = hundred.slice(0, 20).map((order) => ({ ...order, amount: '60.00', v: 2 }));
-  const cancels = hundred.slice(0, 20).map((order) => ({ ...order, sign: -1 }));
-  const collapsing = (batches) => filled(`${name} ORDER BY id`, batches, { sign: 'Int8', v: 'UInt8' });
-
-  test('a cancel row and a new row are no repeats, merged or not', async () => {
-    const aggregate = await collapsing([hundred, [...cancels, ...repriced]]);
-    const pipeline = { business: await books([...repriced, ...hundred.slice(20)]), aggregate };
-    for (const { checks, stages } of await aroundMerge(pipeline)) {
-      expect([checks.deviation.verdict, stages.raw.rows, stages.raw.repeatedRows]).toEqual(['pass', 100, 0]);
-      expect(checks.duplicates).toMatchObject({ ...UNDECIDED, value: '0', settledBy: ['kafka-stages'] });
-    }
-    const [kafka, partLog] = [await topicOf([...hundred, ...cancels, ...repriced]), await partLogOf(aggregate)];
-    expect((await reconcile({ ...pipeline, kafka, partLog })).checks.duplicates).toMatchObject(UNDECIDED);
-    expect((await reconcile({ ...pipeline, kafka: { ...kafka, key: 'id' }, partLog })).verdict).toBe('pass');
-  });
-
-  test.each([{}, { key: undefined }])('a state row that comes again is one: %j', async (settings) => {
-    const aggregate = { ...(await collapsing([hundred, hundred.slice(0, 20)])), ...settings };
-    const [before, after] = await aroundMerge({ business: await books(hundred), aggregate });
-    expect(before.checks.duplicates).toMatchObject({ verdict: 'fail', value: '0.2' });
-    expect(after.checks.duplicates.verdict).not.toBe('pass');
-  });
-});
-
-test('in a Replacing table that takes deletes, a deleted row is no surplus, and a copy is a repeat', async () => {
-  const marked = (batches) => filled('ReplacingMergeTree(v, gone) ORDER BY id', batches, { v: 'UInt8', gone: 'UInt8' });
-  const deletes = orders.slice(0, 100).map((order) => ({ ...order, v: 1, gone: 1 }));
-  for (const report of await aroundMerge({
-    business: await books(orders.slice(100)),
-    aggregate: await marked([orders, deletes]),
-  }))
-    expect(report.checks).toMatchObject({ deviation: { verdict: 'pass' }, duplicates: { ...UNDECIDED, value: '0' } });
-  const { checks } = await reconcile({ business, aggregate: await marked([orders, orders.slice(0, 80)]) });
-  expect(checks.duplicates).toMatchObject({ verdict: 'fail', value: '0.08' });
-});
-
 describe('sales and refunds that net to zero', () => {
   const netting = orders.slice(0, 100).map((order, index) => ({ ...order, amount: index % 2 ? '-50.00' : '50.00' }));
 
@@ -219,7 +164,6 @@ describe('sales and refunds that net to zero', () => {
     ['an empty table without keys', 'MergeTree', [], { key: undefined }],
     ['an empty Summing table', 'SummingMergeTree(amount)', [], {}],
     ['a table with one of each', 'MergeTree', [netting.slice(0, 2)], {}],
-    ['that table without keys', 'MergeTree', [netting.slice(0, 2)], { key: undefined }],
   ])('fail against %s', async (_, engine, batches, settings) => {
     const report = await reconcile({
       business: await books(netting),
@@ -229,6 +173,13 @@ describe('sales and refunds that net to zero', () => {
       verdict: 'fail',
       checks: { deviation: { summary: expect.stringContaining('net to zero') } },
     });
+  });
+
+  test('fail against fewer raw rows without keys, but not against fewer rows that may be their sums', async () => {
+    const aggregate = { ...(await warehouse([netting.slice(0, 2)], 'MergeTree')), key: undefined };
+    const pipeline = { business: await books(netting), aggregate };
+    expect((await reconcile({ ...pipeline, raw: aggregate })).checks.deviation.verdict).toBe('fail');
+    expect((await reconcile(pipeline)).checks.deviation).toMatchObject({ ...UNDECIDED, settledBy: ['compared-keys'] });
   });
 
   test('fail against an empty roll-up when the raw table is empty too', async () => {

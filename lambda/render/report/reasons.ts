@@ -162,7 +162,7 @@ const WORDS: { [Code in ReasonCode]: Words<Code> } = {
       `The engine has erased ${rowsOf(rows)}, which this check leaves out.`,
       ...say([because], day),
       `The ingestion check is the judge of replays here${day.checks.ingestion ? '' : ', and it needs the kafka and partLog stages'}.`,
-      !day.pipeline.kafka?.key && "A producer's replay shows only with kafka.key.",
+      `A producer's replay shows only ${day.pipeline.kafka?.key ? 'if its messages equal the first ones' : 'with kafka.key'}.`,
     ),
   unplaced: ({ rows, placed, because }, day) =>
     sentences(

@@ -14,7 +14,7 @@ export function accuracyOf({ value, possible }: Count): Accuracy {
 }
 
 function tableFigures(table: TableEvidence, day: Day): TableFigures {
-  const { notes, engine, sumsRows, removesRepeats, byFinalAlone, hiddenCopies, ...totals } = table;
+  const { notes, engine, sumsRows, removesRepeats, byFinalAlone, takesRowsBack, ...totals } = table;
   const doubts = those<Reason>(
     removesRepeats && { code: 'removes-repeats' },
     byFinalAlone && { code: 'stale-versions' },

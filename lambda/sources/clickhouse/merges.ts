@@ -5,6 +5,7 @@ import type { TableStage } from '../../model/pipeline.ts';
 import type { Window } from '../../model/window.ts';
 import type { SqlSession } from '../sql/session.ts';
 import { lateStart } from './system/coverage.ts';
+import { takesRowsBack } from './system/engine.ts';
 import { afterFlush, FLUSH_WAIT_MS } from './system/flush.ts';
 import { bare, columnsOf, fixedBy } from './system/keys.ts';
 import { ancestorOf, type Lineage, type LineageScope, readLineage, tookDeletes } from './system/lineage.ts';
@@ -36,7 +37,7 @@ function collapsesByKey({ sortingKey, partitionKey }: StoredTable, key: string[]
 function designOf(table: StoredTable, { key }: TableStage): Merges['design'] {
   const { engine, definition, sortingKey } = table;
   return {
-    takesDeletes: /Collapsing/.test(engine) || /^\w*ReplacingMergeTree\(('[^']*', )*\w+, \w+\)/.test(definition),
+    takesDeletes: takesRowsBack(table),
     expires: / TTL /.test(definition) || /Graphite/.test(engine),
     keepsKeysApart: key !== undefined && collapsesByKey(table, key),
     sortingKey,

@@ -2,6 +2,7 @@ import { ClickHouseError } from '@clickhouse/client';
 import { quoteTable } from '../sql/names.ts';
 import type { Queryable, Relation, Row } from '../sql/session.ts';
 import { dialect, ofTable, stringLiteral } from './dialect.ts';
+import { engineColumns, type TableDesign, takesRowsBack } from './system/engine.ts';
 import { columnsOf, splitList } from './system/keys.ts';
 import { COLLAPSING_ENGINE, distributedTarget, findStorage, type StoredTable } from './system/storage.ts';
 
@@ -38,19 +39,13 @@ async function hasFinal(engine: string, quotedName: string, { query }: Queryable
 const isSent = ({ default_kind: kind, default_expression: value }: Row): boolean =>
   !kind || (kind === 'DEFAULT' && !SET_AT_INSERT.test(value ?? ''));
 
-/** Undefined unless the engine takes a row back by a further one: a cancel row, or a row marked as deleted. */
-function copiesBehindFinal({
-  engine,
-  definition,
-  sortingKey,
-}: Pick<StoredTable, 'engine' | 'definition' | 'sortingKey'>): Relation['copies'] {
-  const columns = splitList(/^\w+\((?:'[^']*', )*([^()']*)\)/.exec(definition)?.[1] ?? '');
-  // FINAL hides no copy in a VersionedCollapsing table.
-  if (/Collapsing/.test(engine))
-    return { count: /Versioned/.test(engine) ? '0' : `sum(${columns[0]})`, by: sortingKey };
-  return /Replacing/.test(engine) && columns.length === 2
-    ? { count: 'count()', by: [...sortingKey, ...columns] }
-    : undefined;
+/** A Distributed table may lack columns of the table behind it. */
+function hiddenCopiesOf(table: TableDesign, columns: Row[]): Relation['hidesCopies'] {
+  if (!takesRowsBack(table) || /Versioned/.test(table.engine)) return undefined;
+  const isReadable = (sql: string): boolean =>
+    columnsOf(sql).every((wanted) => columns.some(({ name }) => name === wanted));
+  const sign = /Collapsing/.test(table.engine) ? engineColumns(table).find(isReadable) : undefined;
+  return { by: table.sortingKey.filter(isReadable), sign };
 }
 
 export async function inspectTable(session: Queryable, name: string): Promise<Relation> {
@@ -70,7 +65,8 @@ export async function inspectTable(session: Queryable, name: string): Promise<Re
     : [{ engine: found.engine, definition: found.engine_full ?? '', sortingKey }];
   return {
     engine: stored?.engine,
-    copies: stored && copiesBehindFinal(stored),
+    takesRowsBack: stored !== undefined && takesRowsBack(stored),
+    hidesCopies: stored && hiddenCopiesOf(stored, columns),
     hasFinal: await hasFinal(found.engine, quoteTable(name, dialect), session),
     sortingKey,
     leadingColumn: found.partition_key ? (leading?.name ?? undefined) : undefined,

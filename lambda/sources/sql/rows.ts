@@ -25,6 +25,8 @@ export interface RowsPlan {
   deleted?: string;
   /** A hash of the whole row, which tells an update that kept its version from a repeat. Adds `tieout_conflict`. */
   fingerprint?: string;
+  /** Keeps the rows that FINAL hides although they only repeat another. `content` is a hash of the whole row. */
+  hiddenCopies?: { by: string[]; sign: string | undefined; content: string };
   /** Adds `tieout_repeat` and `tieout_keyless`, and keeps the repeats of a versioned row. */
   marksRepeats: boolean;
   /** Set for a stream of rows. Adds `tieout_at`, the keys, and `tieout_dimension_0` and so on. */
@@ -71,12 +73,27 @@ function nearWindow({ leadingColumn, fromUnmerged, inWindow }: RowsPlan): string
   return leadingColumn ? `\nAND ${leadingColumn} BETWEEN ${bound('min')} AND ${bound('max')}` : '';
 }
 
+/** FINAL works within a shard. A state that comes back after its cancel row is no copy: its signs add up to one. */
+function copiesBehindFinal(plan: RowsPlan, selected: string): string {
+  if (!plan.hiddenCopies) return '';
+  const { by, sign, content } = plan.hiddenCopies;
+  const key = `tuple(${by.join(', ') || content})`;
+  const repeated = `SELECT ${key} FROM ${plan.fromUnmerged} WHERE ${plan.inWindow} GROUP BY ${key}, ${content} HAVING count() > 1`;
+  const history = `SELECT ${selected}, ${flag(counts(plan))} AS tieout_of_window, ${sign ?? 1} AS tieout_of_sign,
+shardNum() AS tieout_of_shard, ${key} AS tieout_of_key, ${content} AS tieout_of_content
+FROM ${plan.fromUnmerged}\nWHERE ${key} GLOBAL IN (${repeated})`;
+  const marked = `SELECT *, ROW_NUMBER() OVER (PARTITION BY tieout_of_shard, tieout_of_content) AS tieout_of_copy,
+SUM(tieout_of_sign) OVER (PARTITION BY tieout_of_shard, tieout_of_key) AS tieout_of_states\nFROM ${subquery(history)}`;
+  return `\nUNION ALL\nSELECT * EXCEPT '^tieout_of_' FROM ${subquery(marked)}
+WHERE tieout_of_window = 1 AND tieout_of_sign = 1 AND tieout_of_copy > 1 AND tieout_of_states > 1`;
+}
+
 function plainRows(plan: RowsPlan): string {
   const wanted = plan.dimensions
     ? [`${plan.time} AS tieout_at`, ...columns(plan, true)]
     : columns(plan, plan.marksRepeats);
   const selected = wanted.join(', ') || '1 AS tieout_row';
-  const rows = `SELECT ${selected}\nFROM ${plan.from}\nWHERE ${counts(plan)}${nearWindow(plan)}`;
+  const rows = `SELECT ${selected}\nFROM ${plan.from}\nWHERE ${counts(plan)}${nearWindow(plan)}${copiesBehindFinal(plan, selected)}`;
   if (!plan.marksRepeats) return rows;
   const order = valueAliases(plan).join(', ');
   const sameKey = `${byKeyOf(plan)}${order && ` ORDER BY ${order}`}`;

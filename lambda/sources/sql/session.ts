@@ -42,8 +42,10 @@ export interface Dialect {
 export interface Relation {
   /** Of the table that stores the rows. */
   engine: string | undefined;
-  /** Where the engine takes rows back: SQL that counts the copies of one row, which FINAL shows once. */
-  copies: { count: string; by: string[] } | undefined;
+  /** Whether a further row can undo one: a cancel row, or a row that is marked as deleted. */
+  takesRowsBack: boolean;
+  /** Where FINAL then shows a row and its copies as one: what such rows share, and a Collapsing table's sign. */
+  hidesCopies: { by: string[]; sign: string | undefined } | undefined;
   hasFinal: boolean;
   sortingKey: string[];
   /** In a partitioned table, the column that leads the sorting key, if its values have a least and a greatest. */

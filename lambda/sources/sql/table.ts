@@ -27,14 +27,6 @@ function removesRepeats(query: string): boolean {
   return /\b(FINAL|DISTINCT|GROUP\s+BY|LIMIT\s+\d+\s+BY)\b/i.test(query.replace(/'[^']*'|--.*/g, ''));
 }
 
-function selectHiddenCopies(
-  { fromUnmerged, inWindow, where = '1' }: TotalsPlan,
-  { count, by }: NonNullable<Relation['copies']>,
-): string {
-  return `SELECT toString(sum(tieout_copies - 1)) AS copies FROM (SELECT ${count} AS tieout_copies FROM ${fromUnmerged}
-WHERE ${inWindow} GROUP BY tuple(${by.join(', ')}) HAVING tieout_copies > 1 AND max(${where}))`;
-}
-
 /** Only raw rows need one, and they are always in ClickHouse. */
 function fingerprint(session: SqlSession, stage: TableStage, relation: Relation | undefined): string | undefined {
   const columns = relation?.sentColumns.filter((name) => name !== stage.insertedAt) ?? [];
@@ -51,7 +43,9 @@ export async function planTable(session: SqlSession, request: TableRequest): Pro
   const columns = await describeStage(session, stage, from);
   const relation = stage.table ? await session.inspect?.(stage.table) : undefined;
   // A row that was taken back, and the one that took it, are no rows of the day, merged or not.
-  const isFinal = relation?.hasFinal && (role !== 'raw' || (relation.copies && !stage.version));
+  const undoesRows = role === 'raw' && relation?.takesRowsBack && !stage.version;
+  const isFinal = relation?.hasFinal && (role !== 'raw' || undoesRows);
+  const content = role === 'raw' ? fingerprint(session, stage, relation) : undefined;
   const hidesFilter = isFinal && (await session.prunesBeforeFinal?.(stage.table ?? ''));
   const leading =
     isFinal && (hidesFilter || relation.leadingColumn !== stage.time) ? relation.leadingColumn : undefined;
@@ -72,7 +66,8 @@ export async function planTable(session: SqlSession, request: TableRequest): Pro
     currency: stage.currency && sql(stage.currency),
     version: stage.version && sql(stage.version),
     deleted: stage.deleted && dialect.isTrue(sql(stage.deleted)),
-    fingerprint: role === 'raw' && stage.version ? fingerprint(session, stage, relation) : undefined,
+    fingerprint: stage.version && content,
+    hiddenCopies: undoesRows && content && relation.hidesCopies ? { ...relation.hidesCopies, content } : undefined,
     marksRepeats: role === 'raw' && stage.key !== undefined,
     sumsGross: request.sumsGross,
   };
@@ -114,11 +109,7 @@ export async function readTable(
     if (relation?.hasFinal) evidence.collapsesRows = true;
     if (stage.rowsPerBusinessRow === 'many') evidence.finerGrain = true;
     if (removesRepeats(stage.query ?? relation?.viewQuery ?? '')) evidence.removesRepeats = true;
-    if (relation?.copies && !stage.version) {
-      const statement = selectHiddenCopies(plan, relation.copies);
-      statements.push(statement);
-      evidence.hiddenCopies = Number((await session.query(statement))[0]?.copies);
-    }
+    if (relation?.takesRowsBack) evidence.takesRowsBack = true;
   }
   if (role === 'aggregate' && totals.rows === 0) evidence.sumsRows = await session.sumsRows?.(stage);
   // Unless the table is sorted by version, and so keeps history on purpose, its dashboards trust FINAL to choose.

@@ -65,10 +65,11 @@ function hiddenByZero(
   const rows = Math.max(
     keysThatAre({ ...evidence, bridge: bridge.filter(({ currency }) => zeros.includes(currency)) }, 'missing'),
     isEmpty && !aggregate.sumsRows ? business.rows : 0,
-    stages.raw?.engine?.endsWith('MergeTree') && !sumsRows(stages.raw) ? short : 0,
+    stages.raw?.engine?.endsWith('MergeTree') && !sumsRows(stages.raw) && !pipeline.rawIsInherited ? short : 0,
   );
   if (isBeyond(rows)) return worstOf(isEmpty, because('fail', { code: 'loss-nets-to-zero', rows }));
-  const isUnseen = comparison?.unfinished !== undefined || (isEmpty && !knowsKeys(evidence));
+  // Fewer rows than the books' may be their sums.
+  const isUnseen = comparison?.unfinished !== undefined || isBeyond(short) || (isEmpty && !knowsKeys(evidence));
   return worstOf(isEmpty, isUnseen && { ruling: 'undecided', needs: ['compared-keys'] });
 }
 

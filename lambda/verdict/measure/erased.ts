@@ -63,7 +63,7 @@ function placeInDay(evidence: Evidence, merges: Merges, rows: number, doubts: nu
   const { ownRowsInserted = 0, unaccountedRows = erasedRows } = otherDays ?? {};
   // Where no other row can leave, what was inserted of this day and is not there was a repeat.
   const inserted = doubts === 1 && /Replacing/.test(raw?.engine ?? '') ? ownRowsInserted - merges.rows : 0;
-  const low = Math.max(Math.min(inserted, erasedRows), raw?.hiddenCopies ?? 0);
+  const low = Math.max(Math.min(inserted, erasedRows), 0);
 
   // The day's repeats are among what came since it began, unless less came than is there: then rows are written ahead.
   const sinceStart = beyondNoise(unaccountedRows, merges.rows) ? unaccountedRows : 0;

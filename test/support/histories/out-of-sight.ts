@@ -51,9 +51,8 @@ export function leftNoPart({ table: { parts, log } }) {
   return log.some((write) => ofDay(write.given).length > 0 && !traced.includes(write));
 }
 
-/** A lost cancel row leaves two state rows, and partial sums can come to a multiple of the books': both read as repeats. */
+/** Partial sums can come to a multiple of the books' amount, which reads as a repeat. */
 export function mimicsRepeats({ setUp: { engine }, played, table: { final } }) {
-  if (engine === 'collapsing') return played.due.some((row) => row.sign < 0 && !played.delivered.includes(row));
   const isMultiple = ({ id, amount }) =>
     played.due.some((row) => row.id === id && row.v > 1) &&
     final.some((row) => row.id === id && row.amount % amount === 0 && row.amount / amount > 1);

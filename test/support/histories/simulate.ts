@@ -38,14 +38,20 @@ function withVersions(rows) {
   return newest(rows).gone ? [] : [newest(rows), ...repeats];
 }
 
+/** The state rows that repeat another, of a key whose signs add up to more than one. */
+function uncancelledCopies(rows) {
+  const isCopy = (row, index) => row.sign > 0 && rows.indexOf(row) < index;
+  return total(rows, (row) => row.sign) > 1 ? rows.filter(isCopy) : [];
+}
+
 function rawStage({ stored, final }, { engine, hasKeys }) {
-  const rows = { versioned: byKey(stored).flatMap(withVersions), collapsing: final }[engine] ?? stored;
-  const uncancelled = (ofKey) => Math.max(total(ofKey, (row) => row.sign) - 1, 0);
+  const standing = [...final, ...byKey(stored).flatMap(uncancelledCopies)];
+  const rows = { versioned: byKey(stored).flatMap(withVersions), collapsing: standing }[engine] ?? stored;
   return totalsOf(rows, {
     engine: DESIGNS[engine].name,
     ...(engine !== 'plain' && { collapsesRows: true }),
     ...(hasKeys && { repeatedRows: rows.length - byKey(rows).length, nullKeys: 0 }),
-    ...(engine === 'collapsing' && { hiddenCopies: total(byKey(stored), uncancelled) }),
+    ...(engine === 'collapsing' && { takesRowsBack: true }),
   });
 }
 

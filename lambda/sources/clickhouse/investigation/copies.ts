@@ -37,12 +37,15 @@ export async function planCopies(session: SqlSession, stage: TableStage, window:
     (await session.query(`DESCRIBE (SELECT * FROM ${plan.from})`)).map(({ name }) => name ?? '');
   const ofTheWrite = namesIn(stage.insertedAt ?? '');
   const derived = [...plan.keys, plan.amount, plan.currency, plan.version].filter((sql) => sql !== undefined);
-  const content = [...sent.filter((name) => !ofTheWrite.includes(name)).map(dialect.quote), ...derived];
+  const content = hashOf([
+    ...new Set([...sent.filter((name) => !ofTheWrite.includes(name)).map(dialect.quote), ...derived]),
+  ]);
   return {
-    plan,
+    plan: { ...plan, from: plan.fromUnmerged },
     timeColumn: columns.time,
-    key: keyHashOf(plan.keys),
-    content: hashOf([...new Set(content)]),
+    // Behind FINAL lie a key's earlier states too, so only equal rows are copies there.
+    key: plan.from === plan.fromUnmerged ? keyHashOf(plan.keys) : content,
+    content,
     hasKey: `(${plan.keys.map((key) => `${key} IS NOT NULL`).join(' OR ')})`,
     insertedAt: stage.insertedAt && columnOrExpression(stage.insertedAt, dialect),
   };
