@@ -15,8 +15,9 @@ interface Case {
   isRight(report: Report): boolean;
 }
 
-const ROUNDS = 10;
-// "No slower" means that the ratio of the medians is at most 1 plus this.
+// Over ten rounds, a build can differ from itself by more than NOISE.
+const ROUNDS = 30;
+// "No slower" means that the median of the rounds' ratios is at most 1 plus this.
 const NOISE = 0.05;
 const MESSAGES = 500_000;
 
@@ -38,7 +39,8 @@ async function race(scenario: Case, releasedCli: string, folder: string): Promis
       times.push(await timeRun(scenario, cli, folder));
     }
   }
-  const ratio = median(ours.times) / median(released.times);
+  // A machine's speed drifts over minutes, so each run is held against its neighbour.
+  const ratio = median(ours.times.map((time, round) => time / (released.times[round] as number)));
   console.log(`${scenario.name}: ${ratio.toFixed(3)} times as long; allowed 1, and ${NOISE} for noise
   this build  ${spread(ours.times)}
   released    ${spread(released.times)}`);
