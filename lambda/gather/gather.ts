@@ -76,8 +76,8 @@ export async function gather(reading: Reading): Promise<{ evidence: Evidence; di
   const inKafka = pipeline.kafka && kafkaReading(reading, pipeline.kafka, tables.raw);
   const inserts = gatherInserts(reading);
   const merging = tables.raw.then((raw) => gatherMerges(reading, raw));
-  // ClickHouse is done while the business database, which is slower, still works.
-  const pressure = Promise.all([inserts, merging]).then(() => gatherPressure(reading));
+  // These two show whether ClickHouse can be reached, and end while the slower business database still works.
+  const pressure = Promise.all([inserts, tables.raw]).then(() => gatherPressure(reading));
   const [totals, kafka, partLog, merges] = await Promise.all([
     tables.totals,
     inKafka && firstLook(inKafka),
