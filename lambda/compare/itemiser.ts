@@ -1,5 +1,6 @@
 import type { RowLayout } from '../model/cells.ts';
 import { hourReader, isoMicros } from '../model/clock.ts';
+import { type Dimension, pairDimensions } from '../model/dimensions.ts';
 import type { Comparison, Difference, DifferenceKind, SideOfKey } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
 import { CurrencyAccount } from './account.ts';
@@ -18,23 +19,6 @@ interface ItemiserSettings {
   margin: number;
   summing: boolean;
   places: number;
-}
-
-/** A dimension, and its place among each side's; -1 where a side lacks it. */
-interface Dimension {
-  name: string;
-  inBusiness: number;
-  inWarehouse: number;
-}
-
-/** Equal names are one dimension. So are those at the same place of equally long lists, as with the parts of a key. */
-function pairDimensions(business: string[], warehouse: string[]): Dimension[] {
-  const paired = business.map((name, place) => {
-    const byPlace = business.length === warehouse.length && !business.includes(warehouse[place] ?? '') ? place : -1;
-    return { name, inBusiness: place, inWarehouse: warehouse.includes(name) ? warehouse.indexOf(name) : byPlace };
-  });
-  const unpaired = warehouse.map((name, place) => ({ name, inBusiness: -1, inWarehouse: place }));
-  return [...paired, ...unpaired.filter((one) => paired.every(({ inWarehouse }) => inWarehouse !== one.inWarehouse))];
 }
 
 /** Classifies the keys that the join hands over, and adds them up. */

@@ -64,6 +64,13 @@ const DURATION = 'a duration with its unit, such as 30s, 5m or 1h';
 export const duration: z.ZodType<number> = inUnits(TIME_UNITS, 0, DAY_MS, `${DURATION}, up to 24h`);
 export const positiveDuration: z.ZodType<number> = inUnits(TIME_UNITS, 1, DAY_MS, `${DURATION}, from 1ms to 24h`);
 
+export function days(most: number): z.ZodType<number> {
+  const accepted = `whole days with their unit, such as 7d, up to ${most}d; 0 turns it off`;
+  return inUnits({ 'd|days?': 24, 'h|hrs?|hours?': 1, 'w|weeks?': 168 }, 0, most * 24, accepted)
+    .refine((hours) => hours % 24 === 0, accepted)
+    .transform((hours) => hours / 24);
+}
+
 /** In bytes. */
 export const size: z.ZodType<number> = inUnits(
   { b: 1, kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30, tib: 2 ** 40 },

@@ -2,12 +2,15 @@
 
 import { counted } from '../model/figures.ts';
 import {
+  namesSameRows,
   runnableChecks,
+  sourcesOf,
   TABLE_ROLES,
   type TableRole,
   type TableStage,
   type WrittenPipeline,
 } from '../model/pipeline.ts';
+import { coverageProblems } from './coverage.ts';
 import { PLACEHOLDER_FORMS, textsIn, withoutPlaceholders } from './placeholders.ts';
 import { among, type Path, type Problem } from './problems.ts';
 import { ACCEPTED, type WrittenConfig } from './schema.ts';
@@ -18,15 +21,15 @@ type Sources = WrittenConfig['sources'];
 type WrittenStage = Partial<TableStage> | undefined;
 
 function namesItsRows(stage: WrittenStage): boolean {
-  return stage?.table !== undefined || stage?.query !== undefined;
+  return (stage?.table ?? stage?.tables ?? stage?.query) !== undefined;
 }
 
 /** A stage with rows of its own inherits only its source and time: a roll-up has neither the raw rows' key nor their filter. */
 function inherit(stage: WrittenStage, other: WrittenStage): WrittenStage {
   if (!other || !namesItsRows(other)) return stage;
-  if (!namesItsRows(stage) || (stage?.table === other.table && stage?.query === other.query))
-    return { ...other, ...stage };
-  return { source: other.source, ...(!stage?.time && { time: other.time, timeUnit: other.timeUnit }), ...stage };
+  if (!namesItsRows(stage) || namesSameRows(stage, other)) return { ...other, ...stage };
+  const { source, sources, time, timeUnit } = other;
+  return { source, sources, ...(!stage?.time && { time, timeUnit }), ...stage };
 }
 
 export function withInheritance(pipeline: WrittenPipeline): WrittenPipeline {
@@ -45,17 +48,29 @@ function* sourceProblems(path: Path, name: string | undefined, types: string[], 
   if (name !== undefined && fitting.includes(name)) return;
   const defined = fitting.join(', ') || 'none is defined';
   yield {
-    path: [...path, 'source'],
+    path,
     accepted: `${ACCEPTED.source} of type ${types.join(' or ')} (${defined})`,
     suggest: among(fitting),
   };
 }
 
 function* tableProblems(role: TableRole, stage: Partial<TableStage>, sources: Sources): Iterable<Problem> {
-  yield* sourceProblems([role], stage.source, SOURCE_TYPES[role], sources);
+  const names = sourcesOf(stage);
+  for (const [index, name] of (stage.sources ?? [stage.source]).entries()) {
+    const path = [role, 'source', index];
+    yield* sourceProblems(path, name, SOURCE_TYPES[role], sources);
+    if (name && names.indexOf(name) < index)
+      yield { path, fault: `names ${name} again, which would count its rows twice`, accepted: 'each source once' };
+  }
   if (!namesItsRows(stage)) yield { path: [role, 'table'], accepted: 'a table name, or a query in its place' };
   if (stage.table && stage.query)
     yield { path: [role, 'query'], fault: 'stands beside table', accepted: 'one of the two' };
+  if (stage.tables && (stage.table ?? stage.query))
+    yield {
+      path: [role, 'tables'],
+      fault: `stands beside ${stage.table ? 'table' : 'query'}`,
+      accepted: 'one of the two',
+    };
   if (!stage.time) yield { path: [role, 'time'], accepted: ACCEPTED.expression };
   if (stage.version && !stage.key) yield { path: [role, 'key'], accepted: 'the key whose rows version orders' };
   if (stage.amountScale !== undefined && !stage.amount) {
@@ -127,13 +142,14 @@ function* pipelineProblems(name: string, written: WrittenPipeline, sources: Sour
   for (const role of TABLE_ROLES) {
     if (written[role] && pipeline[role]) yield* tableProblems(role, pipeline[role], sources);
   }
-  if (pipeline.kafka) yield* sourceProblems(['kafka'], pipeline.kafka.source, ['kafka'], sources);
+  if (pipeline.kafka) yield* sourceProblems(['kafka', 'source'], pipeline.kafka.source, ['kafka'], sources);
   for (const [index, { source }] of (pipeline.partLog ?? []).entries()) {
-    yield* sourceProblems(['partLog', index], source, ['clickhouse'], sources);
+    yield* sourceProblems(['partLog', index, 'source'], source, ['clickhouse'], sources);
   }
   yield* comparisonProblems(pipeline, written.aggregate ? 'aggregate' : 'raw');
   yield* keyProblems(written, pipeline);
-  if (runnableChecks(pipeline).length === 0) {
+  yield* coverageProblems(written, pipeline);
+  if (runnableChecks({ ...pipeline, skip: [] }).length === 0) {
     const accepted = 'business with aggregate, kafka with partLog, or raw with a key';
     yield { path: [], fault: 'no check can run', accepted };
   }

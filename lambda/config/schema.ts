@@ -1,7 +1,10 @@
 import * as z from 'zod';
+import { grouped } from '../model/figures.ts';
+import { LIMITS } from '../model/limits.ts';
 import { KEY_FORMATS, type WrittenPipeline } from '../model/pipeline.ts';
+import { CHECK_NAMES } from '../model/report.ts';
 import { among } from './problems.ts';
-import { decimal, duration, positiveDuration, rowCount, size, wholeNumber, writtenRatio } from './quantities.ts';
+import { days, decimal, duration, positiveDuration, rowCount, size, wholeNumber, writtenRatio } from './quantities.ts';
 import { type Source, sourceSchema } from './sources.ts';
 import { timezone } from './timezone.ts';
 import { asKeyword, listOf, matching, objectTo, oneOf, section, writtenAs, writtenText, yesOrNo } from './values.ts';
@@ -23,9 +26,17 @@ export const TOPIC_ARN: RegExp = /^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]+$/
 const source = writtenText(ACCEPTED.source);
 const expression = writtenText(ACCEPTED.expression);
 
+const tablePattern = writtenText('a table name, or a pattern with %');
+
+const measures = z
+  .record(z.string(), expression, 'a mapping from names to columns or SQL expressions, such as { tax: tax_amount }')
+  .refine((sums) => Object.keys(sums).length > 0, 'at least one measure')
+  .refine((sums) => Object.keys(sums).length <= LIMITS.measures, `at most ${grouped(LIMITS.measures)} measures`);
+
 const tableStage = {
-  source,
+  source: listOf(source, LIMITS.sources),
   table: writtenText('a table name'),
+  tables: listOf(tablePattern, LIMITS.shards),
   query: writtenText('a SELECT statement'),
   time: expression,
   timeUnit: oneOf('s', 'ms', 'us'),
@@ -37,8 +48,18 @@ const tableStage = {
   version: expression,
   deleted: expression,
   breakdownBy: listOf(expression),
+  columns: listOf(expression, LIMITS.columns),
+  measures,
   insertedAt: expression,
 };
+
+/** `sources` is always set beside `source`, so that a stage which names one source does not inherit several. */
+function withSources<Stage extends { source?: string[] }>({
+  source,
+  ...stage
+}: Stage): Omit<Stage, 'source'> & { source?: string; sources?: string[] } {
+  return { ...stage, ...(source && { source: source[0], sources: source.length > 1 ? source : undefined }) };
+}
 
 const messageField = matching(
   /^(?!value$|\$[.[])[^.,[\]]+(\.[^.,[\]]+)*$/,
@@ -90,28 +111,34 @@ const thresholds = section({
     ratio: writtenRatio.prefault('1%'),
     ...absoluteLimits,
     base: oneOf('net', 'gross').optional(),
+    perSlice: writtenRatio.optional(),
   }).prefault({}),
+  differingKeys: threshold({ ratio: writtenRatio.optional(), rows: rowCount.optional() })
+    .refine(({ ratio, rows }) => (ratio ?? rows) !== undefined, 'a ratio, or a mapping with ratio or rows')
+    .optional(),
   ingestion: section({ short: writtenRatio, over: writtenRatio, minRows: rowCount }).partial().optional(),
-}).transform(({ duplicates, deviation, ingestion }) => ({
+}).transform(({ duplicates, deviation, ingestion, ...others }) => ({
   duplicates,
   deviation,
+  ...others,
   ingestion: { short: deviation.ratio, over: duplicates.ratio, minRows: 0, ...ingestion },
 }));
 
 const pipeline = section({
-  business: section(tableStage).partial().optional(),
+  business: section(tableStage).partial().transform(withSources).optional(),
   kafka: kafkaStage.optional(),
   partLog: listOf(
     section({
       source,
-      tables: listOf(writtenText('a table name, or a pattern with %')),
+      tables: listOf(tablePattern),
       log: writtenText('a table name').optional(),
     }),
   ).optional(),
   raw: section({ ...tableStage, rowsPerBusinessRow: oneOf('one', 'many') })
     .partial()
+    .transform(withSources)
     .optional(),
-  aggregate: section(tableStage).partial().optional(),
+  aggregate: section(tableStage).partial().transform(withSources).optional(),
   allowEmpty: yesOrNo.prefault(false),
   timingMargin: duration.prefault('1h'),
   sink: section({
@@ -119,6 +146,8 @@ const pipeline = section({
     commitInterval: positiveDuration.prefault('60s'),
   }).prefault({}),
   thresholds: thresholds.prefault({}),
+  lookBack: days(LIMITS.lookBackDays).prefault('7d'),
+  skip: listOf(oneOf(...CHECK_NAMES)).optional(),
 });
 
 function named<Item>(what: string, item: z.ZodType<Item>): z.ZodType<Record<string, Item>> {

@@ -1,5 +1,6 @@
 // Each schema's error text completes the sentence "accepted: …". Numbers and booleans arrive as their source text.
 import * as z from 'zod';
+import { grouped } from '../model/figures.ts';
 
 /** Given what was typed, what was probably meant. */
 export type Suggest = (typed: string) => string | undefined;
@@ -62,13 +63,13 @@ export const yesOrNo: z.ZodType<boolean> = writtenAs(z.preprocess(asBoolean, z.b
 const WORDS_WITH_COMMAS = /^[^\s,()[\]'"`]+(\s*,\s*[^\s,()[\]'"`]+)+$/;
 
 /** A list, or one value standing for a list: `a` is `[a]`, and `a, b` is `[a, b]`. */
-export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+export function listOf<Item>(item: z.ZodType<Item>, most?: number): z.ZodType<Item[]> {
   const split = (entry: unknown): unknown[] =>
     typeof entry === 'string' && WORDS_WITH_COMMAS.test(entry) ? entry.split(',') : [entry];
   const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]).flatMap(split);
-  return writtenAs(z.preprocess(asList, z.array(item).min(1, 'one value, or a list of at least one')), {
-    shorthand: item,
-  });
+  const list = z.array(item).min(1, 'one value, or a list of at least one');
+  const limited = most === undefined ? list : list.max(most, `a list of at most ${grouped(most)}`);
+  return writtenAs(z.preprocess(asList, limited), { shorthand: item });
 }
 
 /** A mapping that refuses keys it does not know, so that a misspelt setting cannot be ignored. */

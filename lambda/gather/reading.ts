@@ -14,6 +14,8 @@ import { hangUpsFinished } from '../sources/waiting.ts';
 export interface GatherContext {
   sources: Record<string, Source>;
   credentials: Credentials;
+  /** How many shards of a stage are read at once. */
+  concurrency: number;
   /** Aborts when reading must stop, so that there is time left to store and page. */
   deadline: AbortSignal;
   /** When that is at the latest, in epoch milliseconds. */

@@ -1,12 +1,13 @@
 import type { Compared } from '../compare/bridge.ts';
 import type { Source } from '../config/sources.ts';
 import type { Evidence, TableEvidence } from '../model/evidence.ts';
-import { comparability, TABLE_ROLES, type TableRole } from '../model/pipeline.ts';
+import { comparability, isSharded, TABLE_ROLES, type TableRole } from '../model/pipeline.ts';
 import { planRowStream } from '../sources/sql/row-stream.ts';
 import { planTable, readTable, type TableRequest } from '../sources/sql/table.ts';
 import { RunningComparison } from './comparison.ts';
 import { withFreshSession } from './freshness.ts';
 import { type Reading, readStage } from './reading.ts';
+import { gatherTotals, requestFor } from './totals.ts';
 
 interface Tables {
   /** Usually there long before the business's totals. */
@@ -44,16 +45,15 @@ async function gatherTable(
   role: TableRole,
   comparison: RunningComparison | undefined,
 ): Promise<TableEvidence | undefined> {
-  const { pipeline, window } = reading;
+  const { pipeline } = reading;
   const stage = pipeline[role];
   if (!stage) return undefined;
-  const sumsGross = role === 'business' && pipeline.thresholds.deviation.base === 'gross';
-  const request = { role, stage, window, sumsGross };
-  const evidence = await readStage(reading, role, stage.source, (source) =>
-    comparison?.needs(role)
-      ? readTotalsThenRows(reading, source, request, comparison)
-      : withFreshSession(reading, source, stage, (session, standing) => readTable(session, { ...request, standing })),
-  );
+  const evidence = await (comparison?.needs(role) && !isSharded(stage)
+    ? readStage(reading, role, stage.source, (source) =>
+        readTotalsThenRows(reading, source, requestFor(reading, role, stage), comparison),
+      )
+    : gatherTotals(reading, role));
+  if (isSharded(stage) && comparison?.needs(role)) comparison.end('keys are not compared across shards');
   if (!evidence && comparison?.needs(role)) comparison.end(`the ${role} stage could not be read`);
   reading.onStage(role, evidence);
   return evidence;

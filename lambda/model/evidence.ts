@@ -80,7 +80,7 @@ export type MergeEvidence = { statements: string[] } & (Merges | { unknown: Reas
 
 /** Rows that make a comparison less than certain. */
 export interface KeyFault extends Omit<KeyFinding, 'summary'> {
-  example?: { key: (string | null)[]; time?: string; rows?: number };
+  example?: { key: (string | null)[]; time?: string; rows?: number; shards?: string[] };
 }
 
 export type ComparedKeys = Omit<Comparison, 'findings'> & { findings: KeyFault[] };

@@ -1,8 +1,13 @@
 import { CHECK_NAMES, type CheckName, type Comparison } from './report.ts';
 
 export interface TableStage {
+  /** Of several, the first. */
   source: string;
+  /** All of them, when there are several. */
+  sources?: string[] | undefined;
   table?: string;
+  /** Names, or patterns with %. Every match in every source is a shard. */
+  tables?: string[];
   query?: string;
   time: string;
   timeUnit?: 's' | 'ms' | 'us';
@@ -14,6 +19,10 @@ export interface TableStage {
   version?: string;
   deleted?: string;
   breakdownBy?: string[];
+  /** Compared key by key, and paired by position. */
+  columns?: string[];
+  /** Further sums, paired by name. */
+  measures?: Record<string, string>;
   insertedAt?: string;
   rowsPerBusinessRow?: 'one' | 'many';
 }
@@ -51,7 +60,9 @@ export interface Threshold {
 
 interface Thresholds {
   duplicates: Threshold;
-  deviation: Threshold & { base?: 'net' | 'gross' };
+  deviation: Threshold & { base?: 'net' | 'gross'; perSlice?: string };
+  /** A ratio of the books' rows, a number of keys, or both. Unset, keys that differ only warn. */
+  differingKeys?: { ratio?: string; rows?: number };
   ingestion: { short: string; over: string; minRows: number };
 }
 
@@ -68,6 +79,9 @@ export interface WrittenPipeline {
   /** Milliseconds: how long the sink waits for an insert, and how often it commits offsets. */
   sink: { timeout: number; commitInterval: number };
   thresholds: Thresholds;
+  /** How many days before last night's are read again. Absent from recorded evidence. */
+  lookBack?: number;
+  skip?: CheckName[];
 }
 
 export const TABLE_ROLES = ['business', 'raw', 'aggregate'] as const;
@@ -79,6 +93,13 @@ export interface Pipeline extends Omit<WrittenPipeline, TableRole>, Partial<Reco
   rawIsInherited?: boolean;
 }
 
+export const sourcesOf = ({ source, sources }: Partial<TableStage>): string[] => sources ?? (source ? [source] : []);
+
+export const isSharded = (stage: Partial<TableStage> | undefined): boolean => Boolean(stage?.sources ?? stage?.tables);
+
+export const namesSameRows = (one?: Partial<TableStage>, other?: Partial<TableStage>): boolean =>
+  one?.table === other?.table && one?.query === other?.query && one?.tables?.join() === other?.tables?.join();
+
 export function sharesBusinessGrain({ business, raw }: WrittenPipeline): boolean {
   return business !== undefined && raw?.rowsPerBusinessRow !== 'many';
 }
@@ -89,7 +110,7 @@ export function judgesRawRows(pipeline: WrittenPipeline): boolean {
 
 /** Whether the raw rows and the aggregate are one table, read in two ways. */
 export function sharesRows({ raw, aggregate }: WrittenPipeline): boolean {
-  return raw?.source === aggregate?.source && raw?.table === aggregate?.table && raw?.query === aggregate?.query;
+  return sourcesOf(raw ?? {}).join() === sourcesOf(aggregate ?? {}).join() && namesSameRows(raw, aggregate);
 }
 
 export function runnableChecks(pipeline: WrittenPipeline): CheckName[] {
@@ -99,17 +120,17 @@ export function runnableChecks(pipeline: WrittenPipeline): CheckName[] {
     duplicates: judgesRawRows(pipeline) || Boolean(kafka?.key),
     ingestion: Boolean(kafka && partLog),
   };
-  return CHECK_NAMES.filter((check) => canRun[check]);
+  return CHECK_NAMES.filter((check) => canRun[check] && !pipeline.skip?.includes(check));
 }
 
 export function sourceNamesOf(pipeline: WrittenPipeline): string[] {
   const stages = [...TABLE_ROLES.map((role) => pipeline[role]), pipeline.kafka, ...(pipeline.partLog ?? [])];
-  return stages.flatMap((stage) => stage?.source ?? []);
+  return stages.flatMap((stage) => sourcesOf(stage ?? {}));
 }
 
 /** Why a stage has a key and yet no keys are compared. */
 export interface KeyObstacle {
-  code: 'no-key' | 'many-rows' | 'key-parts' | 'no-amount' | 'one-currency';
+  code: 'no-key' | 'many-rows' | 'key-parts' | 'columns' | 'no-amount' | 'one-currency';
   role: TableRole;
 }
 
@@ -118,6 +139,7 @@ function obstacleIn(business: TableStage, other: TableStage, role: TableRole): K
   if (!other.key) return { code: 'no-key', role };
   if (other.rowsPerBusinessRow === 'many') return { code: 'many-rows', role };
   if (business.key.length !== other.key.length) return { code: 'key-parts', role };
+  if (business.columns && business.columns.length !== other.columns?.length) return { code: 'columns', role };
   if (!business.amount) return undefined;
   if (!other.amount) return { code: 'no-amount', role };
   return !business.currency === !other.currency ? undefined : { code: 'one-currency', role };
@@ -127,6 +149,7 @@ function obstacleIn(business: TableStage, other: TableStage, role: TableRole): K
 export function comparability(pipeline: Pipeline): { against?: Comparison['against']; obstacle?: KeyObstacle } {
   const { business, raw, aggregate } = pipeline;
   if (!business || !raw || !aggregate || !(business.key || raw.key || aggregate.key)) return {};
+  if (pipeline.skip?.includes('deviation')) return {};
   const inAggregate = obstacleIn(business, aggregate, 'aggregate');
   if (!inAggregate) return { against: 'aggregate' };
   const inRaw = obstacleIn(business, raw, 'raw');

@@ -117,6 +117,7 @@ export async function runTask(
   const storedReport = (date: string): Promise<Report | undefined> => readReport(store, pipeline.name, date);
   const context = {
     sources: config.sources,
+    concurrency: config.concurrency,
     credentials,
     deadline,
     onStage,

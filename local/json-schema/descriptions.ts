@@ -41,8 +41,12 @@ export const DESCRIPTIONS: Record<string, string> = {
   timeout: 'How long the sink waits for an insert.',
   commitInterval: 'How often the sink commits its offsets.',
 
-  source: 'The name of one of the sources.',
-  table: 'A table or view, perhaps as database.table. Give this or query.',
+  lookBack: 'For how many days each night reads the totals again, and reconciles a day that has moved. 0 is off.',
+  skip: 'Checks that do not apply here. The report lists them.',
+
+  source: "The name of one of the sources. A table stage takes a list, whose sources' rows are added together.",
+  table: 'A table or view, perhaps as database.table. Give this, tables or query.',
+  tables: 'Shards, by name or % pattern. Every matching table of every source is read.',
   query: 'A SELECT whose rows stand for a table. It is read as written.',
   time: 'The date, date-time or epoch column that puts a row in a day.',
   timeUnit: 'Says that time is an epoch number in this unit.',
@@ -54,7 +58,9 @@ export const DESCRIPTIONS: Record<string, string> = {
   version:
     "Says that a key is legitimately rewritten, as under CDC, and orders its rows. Each key's newest one counts.",
   deleted: 'A boolean, number or SQL condition that marks a deleted row.',
-  breakdownBy: 'Columns or SQL expressions by which a difference is broken down.',
+  breakdownBy: 'Columns or SQL expressions by which totals are compared, and a difference is broken down.',
+  columns: 'Further columns or SQL expressions, compared key by key, in the same order in every stage.',
+  measures: 'Further sums, as name: column or SQL expression. Each is held to the deviation limit.',
   insertedAt: 'The column that records when a row was written. It lets duplicates be timed.',
   rowsPerBusinessRow: "many says that these rows are finer than the business's, so only repeats count.",
 
@@ -67,7 +73,7 @@ export const DESCRIPTIONS: Record<string, string> = {
   budget: 'How much countFrom: auto may read.',
   'budget.time': 'How long to read messages for. Up to 24h.',
   bytes: 'How much to read, such as 500MB.',
-  tables: 'The MergeTree tables that take the inserts, by name or % pattern.',
+  'partLog.tables': 'The MergeTree tables that take the inserts, by name or % pattern.',
   log: 'A table that holds a lasting copy of system.part_log, for services that expire it within hours.',
 
   thresholds: 'What fails, and so pages.',
@@ -77,6 +83,8 @@ export const DESCRIPTIONS: Record<string, string> = {
   rows: 'A limit in rows.',
   'duplicates.amount': "A limit on the repeated rows' worth in any one currency, without sign.",
   'deviation.amount': 'A limit on the gap in any one currency.',
+  perSlice: 'A ratio for each value of each breakdownBy. Unset, a slice that differs warns.',
+  differingKeys: "How many keys may differ in any way: a ratio of the business's rows, or a mapping. Unset, they warn.",
   base: 'gross divides by the sum of absolute amounts, for days on which refunds cancel sales. Default: net.',
   ingestion: "How far the rows inserted may be from Kafka's.",
   short: 'How far inserts may fall short. Default: the deviation ratio.',

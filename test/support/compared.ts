@@ -31,6 +31,7 @@ export async function compare(pipeline, { sources, date = DATE, deadline, onStag
     { runId: 'test' },
     {
       sources: config.sources,
+      concurrency: config.concurrency,
       credentials: createCredentials({}, '.'),
       deadline: deadline ?? new AbortController().signal,
       onStage,

@@ -37,6 +37,8 @@ export interface Difference {
   effect: string;
   /** One value for each of `Comparison.breakdowns`. */
   dimensions: (string | null)[];
+  /** Those of `columns` in which the key differs; `index` is the place among `Comparison.columns`. Null is NULL. */
+  columns?: { index: number; name: string; business: string | null; warehouse: string | null }[];
 }
 
 /** The differing keys that share a currency and an hour, or a dimension's value. */
@@ -49,7 +51,7 @@ export interface Slice {
 }
 
 export interface KeyFinding {
-  id: 'null-key' | 'null-amount' | 'business-key-not-unique' | 'changed-while-read';
+  id: 'null-key' | 'null-amount' | 'business-key-not-unique' | 'key-in-two-shards' | 'changed-while-read';
   stage: 'business' | 'raw' | 'aggregate';
   rows: number;
   /** A sentence that holds an example. */
@@ -63,6 +65,10 @@ export interface Comparison {
   /** The business's key, as configured. */
   keyNames: string[];
   differingKeys: number;
+  /** For each of `columns`, in order and as the business names it: how many keys differ in it. */
+  columns?: { name: string; keys: number }[];
+  /** Of the differing keys, those that differ in nothing but `columns`. They are `changed`, with no effect. */
+  keysDifferingOnlyInColumns?: number;
   /** How many of them `differences.csv` lists. */
   listedKeys: number;
   /** By the size of their effect, at most 20 for each currency. */

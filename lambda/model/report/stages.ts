@@ -12,12 +12,26 @@ export interface Qualified {
   notes: string[];
 }
 
+/** One table of a sharded stage; `table` is absent where each source answers a query. */
+export interface Shard {
+  source: string;
+  table?: string;
+}
+
 export interface TableTotals {
   rows: number;
   /** Empty when the stage has no `amount`. */
   amounts: Amount[];
   nullAmounts: number;
   grossAmounts?: Amount[];
+  /** The sums of `measures`, in the configuration's order. `nulls` are the rows that have no value for one. */
+  measures?: { name: string; amounts: Amount[]; nulls: number; grossAmounts?: Amount[] }[];
+  /** Only of a sharded stage. */
+  shards?: (Shard & { rows: number })[];
+  /** Shards that the previous report read, and that are no longer there. */
+  goneShards?: Shard[];
+  /** Set when the figures were added up from the rows that the comparison read. The statements give the same. */
+  summedFromRows?: boolean;
   repeatedRows?: number;
   repeatedAmounts?: Amount[];
   nullKeys?: number;

@@ -38,6 +38,7 @@ export function writeKeyFault({ id, stage, rows, example }: KeyFault): KeyFindin
     'null-key': `In ${place}, the key, or a part of it, is missing (NULL) from ${some}; for example, key ${key} at ${example?.time}.`,
     'null-amount': `In ${place}, the amount is missing (NULL) from ${some}; for example, key ${key}.`,
     'business-key-not-unique': `In ${place}, the key is not unique: ${some} share theirs with another, and are compared by their sum; for example, key ${key} is on ${counted(example?.rows ?? 0, 'row')}.`,
+    'key-in-two-shards': `In ${place}, ${some} share their key with a row of another shard; for example, key ${key} is in ${example?.shards?.join(' and in ')}.`,
     'changed-while-read': `${changed} between the totals and the comparison of keys, so the keys describe a later moment, and the gap between the two is unexplained. Run it again once the writes have stopped.`,
   };
   return { id, stage, rows, summary: summaries[id] };
@@ -51,6 +52,7 @@ export function onlyTotals({ pipeline }: Day): string | undefined {
     'no-key': `${role} has no key`,
     'many-rows': `${role} has many rows for each business row`,
     'key-parts': `the key has ${counted(pipeline.business?.key?.length ?? 0, 'part')} in business and ${pipeline[role]?.key?.length} in ${role}`,
+    columns: `${role} lacks the columns of business`,
     'no-amount': `${role} has no amount`,
     'one-currency': `only one of business and ${role} has a currency`,
   };

@@ -1,5 +1,12 @@
 import { nameParts } from '../sql/names.ts';
-import { type Column, type Dialect, FLOAT_PLACES, type Row, type TimeSpelling } from '../sql/session.ts';
+import {
+  type Column,
+  type Dialect,
+  FLOAT_PLACES,
+  type Row,
+  type TableList,
+  type TimeSpelling,
+} from '../sql/session.ts';
 
 const KINDS: [RegExp, Column['kind']][] = [
   [/^DateTime/, 'instant'],
@@ -60,6 +67,13 @@ export const dialect: Dialect = {
   // A Distributed table refuses a plain IN over itself.
   inOperator: 'GLOBAL IN',
   descending: 'DESC NULLS LAST',
+};
+
+export const tableList: TableList = {
+  select: (nameIsLike) => `SELECT database AS owner, name, toString(database = currentDatabase()) AS is_default,
+toString(NOT match(engine, 'View$|Queue$|^(Kafka|RabbitMQ|NATS|Null|Merge|Buffer|Alias|Dictionary)$')) AS is_table
+FROM system.tables WHERE ${nameIsLike('name')}`,
+  literal: stringLiteral,
 };
 
 export function parsedTime(expression: string, spelling: TimeSpelling, zone: string): string {

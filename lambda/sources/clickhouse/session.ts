@@ -2,7 +2,7 @@ import type { ClickHouseSource } from '../../config/sources.ts';
 import type { Window } from '../../model/window.ts';
 import type { SqlSession } from '../sql/session.ts';
 import { connectClickHouse } from './connect.ts';
-import { dialect, parsedTime, toColumn } from './dialect.ts';
+import { dialect, parsedTime, tableList, toColumn } from './dialect.ts';
 import { guardFreshness } from './freshness/guard.ts';
 import { guardProjections } from './projections.ts';
 import { streamClickHouse } from './stream.ts';
@@ -16,6 +16,7 @@ export async function openClickHouse(source: ClickHouseSource, window: Window): 
   const { watchReplicas, detour, onFreshReplica } = guardFreshness(link, source.cluster, window);
   return {
     dialect,
+    tableList,
     setUp: [],
     parsedTime: (expression, spelling) => parsedTime(expression, spelling, window.timezone),
     ownRows,

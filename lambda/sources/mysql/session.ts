@@ -8,6 +8,7 @@ import {
   FLOAT_PLACES,
   type Row,
   type SqlSession,
+  type TableList,
   type TimeSpelling,
   wallClockLiteral,
 } from '../sql/session.ts';
@@ -103,6 +104,14 @@ function mysqlDialect(sessionZone: string, sourceZone: string): Dialect {
   };
 }
 
+const tableList: TableList = {
+  select: (
+    nameIsLike,
+  ) => `SELECT TABLE_SCHEMA AS owner, TABLE_NAME AS name, IF(TABLE_TYPE LIKE '%VIEW', '0', '1') AS is_table,
+IF(CAST(TABLE_SCHEMA AS BINARY) = DATABASE(), '1', '0') AS is_default FROM information_schema.TABLES WHERE ${nameIsLike('TABLE_NAME')}`,
+  literal: (text) => mysql.escape(text),
+};
+
 async function knowsZone(connection: Connection, zone: string): Promise<boolean> {
   const [rows] = await connection.query("SELECT CONVERT_TZ(NOW(), '+00:00', ?) AS converted", [zone]);
   return (rows as Row[])[0]?.converted !== null;
@@ -120,6 +129,7 @@ export async function openMysql(source: DatabaseSource, window: Window): Promise
   const named = clocksChange && window.date !== null && (await knowsZone(connection, sourceZone));
   return {
     dialect: mysqlDialect(named ? sourceZone : `UTC${offset}`, sourceZone),
+    tableList,
     setUp: [
       `SET time_zone = ${mysql.escape(named ? sourceZone : offset)}`,
       // Under READ COMMITTED, which many servers default to, each statement would take a snapshot of its own.

@@ -7,6 +7,7 @@ import {
   FLOAT_PLACES,
   type Row,
   type SqlSession,
+  type TableList,
   type TimeSpelling,
   wallClockLiteral,
 } from '../sql/session.ts';
@@ -84,6 +85,18 @@ function postgresDialect(zone: string): Dialect {
   };
 }
 
+// A partition is left to its parent where that is listed too, since the parent shows its rows.
+const tableList: TableList = {
+  select: (
+    nameIsLike,
+  ) => `SELECT nspname AS owner, own.relname AS name, pg_table_is_visible(own.oid)::int::text AS is_default,
+(own.relkind IN ('r', 'p', 'f') AND NOT EXISTS (SELECT FROM pg_inherits JOIN pg_class parent ON parent.oid = inhparent
+  WHERE inhrelid = own.oid AND (${nameIsLike('parent.relname')})))::int::text AS is_table
+FROM pg_class own JOIN pg_namespace ON pg_namespace.oid = relnamespace
+WHERE own.relkind IN ('r', 'p', 'f', 'v', 'm') AND (${nameIsLike('own.relname')})`,
+  literal: pg.escapeLiteral,
+};
+
 export async function openPostgres(source: DatabaseSource, window: Window): Promise<SqlSession> {
   const zone = source.timezone ?? window.timezone;
   const { client, isStandby, close } = await connectPostgres(source);
@@ -92,6 +105,7 @@ export async function openPostgres(source: DatabaseSource, window: Window): Prom
     client.query({ text, queryMode: 'extended' } as pg.QueryConfig);
   return {
     dialect: postgresDialect(zone),
+    tableList,
     setUp: [
       'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
       `SET LOCAL TIME ZONE ${pg.escapeLiteral(zone)}`,

@@ -11,31 +11,38 @@ interface TimeColumn extends Column {
 }
 
 export interface AmountColumn extends Column {
-  /** As the configuration has it. */
+  /** As the configuration has it, and under which key. */
   written: string;
+  setting: string;
 }
 
 export interface StageColumns {
   time: TimeColumn;
   amount?: AmountColumn;
   keys: Column[];
+  measures: (AmountColumn & { name: string })[];
+  /** Of `columns`. */
+  compared: Column[];
+}
+
+function asAmount(column: Column, setting: string, written: string): AmountColumn {
+  if (isNumber(column)) return { ...column, written, setting };
+  const advice = column.typeName.startsWith('AggregateFunction')
+    ? 'wrap it in finalizeAggregation()'
+    : 'cast it to a decimal';
+  throw new Error(`${setting} (${written}) is of type ${column.typeName}; ${advice}`);
 }
 
 /** Asks the server for the types, which decide how bounds are written and how amounts are summed. */
 export async function describeStage(session: SqlSession, stage: TableStage, from: string): Promise<StageColumns> {
-  const selected = [stage.time, stage.amount, stage.deleted, ...(stage.key ?? [])]
+  const { key = [], columns = [], measures = {} } = stage;
+  const selected = [stage.time, stage.amount, stage.deleted, ...key, ...Object.values(measures), ...columns]
     .filter((text) => text !== undefined)
     .map((text, index) => `${columnOrExpression(text, session.dialect)} AS tieout_${index}`);
   const [time, ...others] = await session.describe(`SELECT ${selected.join(', ')} FROM ${from}`);
   if (!time) throw new Error('the server did not describe the time column');
 
-  const amount = stage.amount ? others.shift() : undefined;
-  if (amount && !isNumber(amount)) {
-    const advice = amount.typeName.startsWith('AggregateFunction')
-      ? 'wrap it in finalizeAggregation()'
-      : 'cast it to a decimal';
-    throw new Error(`amount (${stage.amount}) is of type ${amount.typeName}; ${advice}`);
-  }
+  const amount = stage.amount ? asAmount(others.shift() as Column, 'amount', stage.amount) : undefined;
   // MySQL would read the text 'true' as false, and say nothing.
   const deleted = stage.deleted ? others.shift() : undefined;
   if (deleted && deleted.kind !== 'exact' && deleted.kind !== 'boolean') {
@@ -45,8 +52,13 @@ export async function describeStage(session: SqlSession, stage: TableStage, from
   await requireTime(session, stage, time);
   return {
     time: { ...time, ownRows: await session.ownRows?.(stage.table) },
-    amount: amount && { ...amount, written: stage.amount ?? '' },
-    keys: others,
+    amount,
+    keys: others.splice(0, key.length),
+    measures: Object.entries(measures).map(([name, written]) => ({
+      ...asAmount(others.shift() as Column, `measures.${name}`, written),
+      name,
+    })),
+    compared: others,
   };
 }
 

@@ -18,8 +18,8 @@ export interface RowsPlan {
   keyColumns: Column[];
   where?: string;
   amount?: string;
-  /** Adds `tieout_unsummable`: see `Dialect.unsummable`. */
-  unsummable?: string;
+  /** Further values of each row, by their aliases. */
+  more?: Record<string, string>;
   currency?: string;
   version?: string;
   deleted?: string;
@@ -50,7 +50,7 @@ const keyless = (plan: RowsPlan): string =>
 function columns(plan: RowsPlan, withKeys: boolean): string[] {
   return present([
     plan.amount && `${plan.amount} AS tieout_amount`,
-    plan.unsummable && `${plan.unsummable} AS tieout_unsummable`,
+    ...Object.entries(plan.more ?? {}).map(([alias, sql]) => `${sql} AS ${alias}`),
     plan.currency && `${plan.currency} AS tieout_currency`,
     ...(withKeys ? plan.keys.map((key, index) => `${key} AS ${keyAliases(plan)[index]}`) : []),
     ...(plan.dimensions ?? []).map((dimension, index) => `${dimension} AS tieout_dimension_${index}`),

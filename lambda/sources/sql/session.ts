@@ -41,6 +41,16 @@ export interface Dialect {
   descending: string;
 }
 
+/** How a database lists its tables, for `tables`. */
+export interface TableList {
+  /**
+   * Selects `owner` and `name`, and as '1' or '0' whether the name alone finds it (`is_default`) and whether it holds
+   * rows of its own (`is_table`): a view over the shards would double them.
+   */
+  select(nameIsLike: (column: string) => string): string;
+  literal(text: string): string;
+}
+
 export interface Relation {
   /** Of the table that stores the rows. */
   engine: string | undefined;
@@ -69,6 +79,7 @@ export interface ReplicaStanding {
 /** One read-only connection. */
 export interface SqlSession {
   dialect: Dialect;
+  tableList: TableList;
   /** Statements that shaped the session, which an auditor needs in order to repeat a figure. */
   setUp: string[];
   /** The offset at which the session is held although the clocks change, which may misplace a derived time. */

@@ -65,6 +65,7 @@ export async function planTable(session: SqlSession, request: TableRequest): Pro
     where: stage.where && enclose(stage.where),
     amount: stage.amount && columns.amount && dialect.summable(sql(stage.amount), columns.amount),
     amountColumn: columns.amount,
+    measures: columns.measures,
     amountScale: stage.amountScale ?? 0,
     currency: stage.currency && sql(stage.currency),
     version: stage.version && sql(stage.version),
