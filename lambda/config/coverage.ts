@@ -11,6 +11,16 @@ const KEYS_COMPARED = 'business with a key, and raw or aggregate with the same k
 const asWritten = (written: WrittenPipeline, role: 'raw' | 'aggregate'): 'raw' | 'aggregate' =>
   written[role] ? role : role === 'raw' ? 'aggregate' : 'raw';
 
+/** With columns under both, only one's are compared, and the other's must not look as if they were too. */
+function* unusedColumns(written: WrittenPipeline, pipeline: Pipeline): Iterable<Problem> {
+  const { against } = comparability({ ...pipeline, skip: [] });
+  const role = against === 'raw' ? 'aggregate' : 'raw';
+  const [own, compared] = [written[role]?.columns, against && pipeline[against]?.columns];
+  if (!own || own === compared || (role === 'raw' && own.length === compared?.length)) return;
+  const fault = `would not be compared, since the keys and columns of ${against} are`;
+  yield { path: [role, 'columns'], fault, accepted: 'as many as business has, on a stage with its key; or none here' };
+}
+
 function* columnProblems(written: WrittenPipeline, pipeline: Pipeline): Iterable<Problem> {
   const { business } = pipeline;
   const having = (['business', 'aggregate', 'raw'] as const).filter((role) => written[role]?.columns);
@@ -35,14 +45,16 @@ function* columnProblems(written: WrittenPipeline, pipeline: Pipeline): Iterable
       fault: isPaired ? 'needs keys that are compared' : `${has}, while business has ${business.columns.length}`,
       accepted: isPaired ? KEYS_COMPARED : `one entry for each of ${business.columns.join(', ')}, in that order`,
     };
+  } else {
+    yield* unusedColumns(written, pipeline);
   }
 }
 
 function* measureProblems(written: WrittenPipeline, { business, raw, aggregate }: Pipeline): Iterable<Problem> {
   const dashboard = asWritten(written, 'aggregate');
-  const inWarehouse = aggregate?.measures ? dashboard : 'raw';
   const sides = [
-    ['business', business, inWarehouse, aggregate?.measures ?? raw?.measures],
+    ['business', business, dashboard, aggregate?.measures],
+    ['business', business, 'raw', raw?.measures === aggregate?.measures ? {} : raw?.measures],
     [dashboard, aggregate, 'business', business?.measures],
   ] as const;
   for (const [role, stage, otherRole, others = {}] of sides) {

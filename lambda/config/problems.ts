@@ -108,7 +108,10 @@ function describeProblem({ path, fault, accepted, suggest }: Problem, { name, do
     return `${where(place.path.slice(0, -1))}: holds a word that is neither a key nor a value; ${fix}`;
   }
   const quoted = quotable(place);
-  const typed = fault === UNKNOWN_KEY ? key : quoted;
+  // In `a, b`, only one of the words is at fault.
+  const isInWords = typeof path.at(-1) === 'number' && typeof place.path.at(-1) !== 'number';
+  const value = isInWords ? quoted?.split(',')[Number(key)]?.trim() : quoted;
+  const typed = fault === UNKNOWN_KEY ? key : value;
   const meant = typed && suggest?.(typed);
   const message = `${where(place.path)}: ${fault ?? whatWasFound(place, quoted)}; accepted: ${accepted}`;
   return meant ? `${message}. Did you mean ${meant}?` : message;

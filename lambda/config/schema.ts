@@ -28,15 +28,31 @@ const expression = writtenText(ACCEPTED.expression);
 
 const tablePattern = writtenText('a table name, or a pattern with %');
 
+// Other tools' wildcards and ranges, such as t_order_* and ShardingSphere's t_order_${0..63}.
+const OTHER_WILDCARD = /[*?]+|\$?(->)?\{[^}]*\}|\[[^\]]*\][*+]?/g;
+const unquoted = (name: string): string => name.replace(/`[^`]*`|"[^"]*"/g, 'name');
+
+const shardPattern = writtenText(
+  'a table or database.table, in which only % is a wildcard',
+  (name) => /^[^.]+(\.[^.]+)?$/.test(unquoted(name)) && unquoted(name).search(OTHER_WILDCARD) < 0,
+  (typed) => (typed.search(OTHER_WILDCARD) < 0 ? undefined : typed.replace(OTHER_WILDCARD, '%')),
+);
+
+const comparedColumn = writtenText(
+  `${ACCEPTED.expression}; name each, since * is not expanded`,
+  (text) => !/^\*?$/.test(text),
+);
+
 const measures = z
   .record(z.string(), expression, 'a mapping from names to columns or SQL expressions, such as { tax: tax_amount }')
+  .refine((sums) => Object.keys(sums).every((name) => name.trim()), 'a name for each measure')
   .refine((sums) => Object.keys(sums).length > 0, 'at least one measure')
   .refine((sums) => Object.keys(sums).length <= LIMITS.measures, `at most ${grouped(LIMITS.measures)} measures`);
 
 const tableStage = {
   source: listOf(source, LIMITS.sources),
   table: writtenText('a table name'),
-  tables: listOf(tablePattern, LIMITS.shards),
+  tables: listOf(shardPattern, LIMITS.shards),
   query: writtenText('a SELECT statement'),
   time: expression,
   timeUnit: oneOf('s', 'ms', 'us'),
@@ -48,7 +64,7 @@ const tableStage = {
   version: expression,
   deleted: expression,
   breakdownBy: listOf(expression),
-  columns: listOf(expression, LIMITS.columns),
+  columns: listOf(comparedColumn, LIMITS.columns),
   measures,
   insertedAt: expression,
 };

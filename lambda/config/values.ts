@@ -68,7 +68,7 @@ export function listOf<Item>(item: z.ZodType<Item>, most?: number): z.ZodType<It
     typeof entry === 'string' && WORDS_WITH_COMMAS.test(entry) ? entry.split(',') : [entry];
   const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]).flatMap(split);
   const list = z.array(item).min(1, 'one value, or a list of at least one');
-  const limited = most === undefined ? list : list.max(most, `a list of at most ${grouped(most)}`);
+  const limited = most === undefined ? list : list.max(most, `a list of at most ${grouped(most)} entries`);
   return writtenAs(z.preprocess(asList, limited), { shorthand: item });
 }
 
