@@ -90,6 +90,18 @@ test.each([
   expect(await doctorOn(all, config)).toEqual([]);
 });
 
+test('a message of 12 MB is read, with every digit of its id', async () => {
+  const [{ timestamp }] = orders.map(toMessage);
+  const note = JSON.stringify('a "quoted" 1234567890123456789 '.repeat(12e6 / 33));
+  // A double holds all three as one number.
+  const ids = ['9223372036854775801', '9223372036854775802', '9223372036854775801'];
+  const messages = ids.map((id, index) => ({ timestamp, value: `{"note":${index ? null : note},"id":${id}}` }));
+  const topic = await topicWith(messages, { settings: { 'max.message.bytes': '13000000' }, batchSize: 1 });
+  const { stages, errors } = await reconcile({ kafka: { ...topic, key: 'id' } });
+  expect(errors).toEqual([]);
+  expect(stages.kafka).toMatchObject({ rows: 3, repeatedRows: 1, keylessRows: 0, accuracy: 'exact' });
+});
+
 describe('messages that cannot be decoded', async () => {
   const kafka = { ...(await topicIn('Avro')), key: 'id' };
   const [empty, down] = [await startSchemaRegistry(), await startSchemaRegistry()];
