@@ -6,21 +6,22 @@ import { isoInstant } from '../model/window.ts';
 import { readSentUpTo } from '../sources/kafka/newest.ts';
 import { describeStage, windowCondition } from '../sources/sql/columns.ts';
 import { stageRows } from '../sources/sql/names.ts';
-import { inquire } from './investigate.ts';
+import { inquireOfEach } from './investigate.ts';
 import { closerLook, firstLook, type KafkaReading } from './kafka.ts';
 import { attempt } from './reading.ts';
 
 const isoIfAny = (instant: number = -Infinity): string | undefined =>
   Number.isFinite(instant) ? isoInstant(instant) : undefined;
 
-function holdsLaterRow(reading: KafkaReading): Promise<boolean | undefined> {
+async function holdsLaterRow(reading: KafkaReading): Promise<boolean | undefined> {
   const since = { ...reading.window, date: null, from: reading.window.to, to: Date.now() };
-  return inquire(reading, 'later', async (session, stage) => {
+  const found = await inquireOfEach(reading, 'later', async (session, stage) => {
     const rows = stageRows(stage, session.dialect);
     const { time } = await describeStage(session, stage, rows);
     const later = windowCondition(stage, time, since, session.dialect);
     return (await session.query(`SELECT 1 FROM ${rows} WHERE ${later} LIMIT 1`)).length > 0;
   });
+  return found?.includes(true);
 }
 
 /** The books go on beyond the last row that has arrived, though the newest message is later than both. */

@@ -5,7 +5,8 @@ import type { ClickHouseSource } from '../config/sources.ts';
 import { isPoint } from '../model/count.ts';
 import type { Evidence } from '../model/evidence.ts';
 import type { Flow } from '../model/flow.ts';
-import type { TableStage } from '../model/pipeline.ts';
+import { sumOf } from '../model/lists.ts';
+import { isSharded, type TableRole, type TableStage } from '../model/pipeline.ts';
 import type { Reason } from '../model/reasons.ts';
 import { planCopies } from '../sources/clickhouse/investigation/copies.ts';
 import { readDeduplication } from '../sources/clickhouse/investigation/deduplication.ts';
@@ -15,24 +16,41 @@ import { summingEngineOf } from '../sources/clickhouse/summing.ts';
 import type { SqlSession } from '../sources/sql/session.ts';
 import { readTable } from '../sources/sql/table.ts';
 import { redeliveredGaps } from '../verdict/measure/redelivery.ts';
-import { attemptInSession, type Reading } from './reading.ts';
+import { askEachShard } from './each-shard.ts';
+import type { Reading } from './reading.ts';
 
-export async function inquire<Result>(
+type InquirySubject = Reason<'uninvestigated'>['subject'];
+type Inquiry<Answer> = (session: SqlSession, stage: TableStage) => Promise<Answer>;
+
+const roleOf = (subject: InquirySubject): TableRole => (subject === 'aggregate' ? subject : 'raw');
+
+/** One answer for each shard, or none at all. */
+export async function inquireOfEach<Answer>(
   reading: Reading,
-  subject: Reason<'uninvestigated'>['subject'],
-  read: (session: SqlSession, stage: TableStage) => Promise<Result>,
-): Promise<Result | undefined> {
-  const stage = reading.pipeline[subject === 'aggregate' ? subject : 'raw'] as TableStage;
-  const { evidence, failure } = await attemptInSession(reading, stage.source, (session) => read(session, stage));
+  subject: InquirySubject,
+  read: Inquiry<Answer>,
+): Promise<Answer[] | undefined> {
+  const { evidence, failure } = await askEachShard(reading, roleOf(subject), read);
   if (failure !== undefined) reading.uninvestigated.push({ code: 'uninvestigated', subject, failure });
   return evidence;
 }
 
+/** For a question whose answers cannot be added up over shards. */
+export async function inquire<Answer>(
+  reading: Reading,
+  subject: InquirySubject,
+  read: Inquiry<Answer>,
+): Promise<Answer | undefined> {
+  if (!isSharded(reading.pipeline[roleOf(subject)])) return (await inquireOfEach(reading, subject, read))?.[0];
+  const failure = 'the stage has shards, and this is done for one table only; run the day with raw on a single shard';
+  reading.uninvestigated.push({ code: 'uninvestigated', subject, failure });
+  return undefined;
+}
+
 export async function gatherSumming(reading: Reading): Promise<Pick<Evidence, 'summing'>> {
-  const [raw = null, aggregate = null] = await Promise.all([
-    inquire(reading, 'raw', summingEngineOf),
-    inquire(reading, 'aggregate', summingEngineOf),
-  ]);
+  const engineOf = async (role: 'raw' | 'aggregate'): Promise<string | null> =>
+    (await inquireOfEach(reading, role, summingEngineOf))?.find(Boolean) ?? null;
+  const [raw, aggregate] = await Promise.all([engineOf('raw'), engineOf('aggregate')]);
   return raw || aggregate ? { summing: { raw, aggregate } } : {};
 }
 
@@ -57,11 +75,11 @@ export async function gatherRepeatTimes(reading: Reading): Promise<Pick<Evidence
 }
 
 export async function gatherHeldInserts(reading: Reading): Promise<Pick<Evidence, 'heldInserts'>> {
-  const held = await inquire(reading, 'inserts', (session, { source, table, query, insertedAt = '' }) => {
+  const held = await inquireOfEach(reading, 'inserts', (session, { source, table, query, insertedAt = '' }) => {
     const stage = { source, table, query, time: insertedAt };
     return readTable(session, { role: 'raw', stage, window: reading.window, sumsGross: false });
   });
-  return { heldInserts: held?.rows };
+  return { heldInserts: held && sumOf(held, ({ rows }) => rows) };
 }
 
 export async function gatherRepair(

@@ -1,12 +1,15 @@
 // What ClickHouse's own logs say of the window: its inserts, its merges, and the early warnings.
 
+import pLimit from 'p-limit';
 import type { ClickHouseSource, Source } from '../config/sources.ts';
 import type { Evidence, LogGap, MergeEvidence, PartLogEvidence, Pressure, TableEvidence } from '../model/evidence.ts';
-import type { Pipeline } from '../model/pipeline.ts';
+import { addMerges } from '../model/merges.ts';
+import type { TableStage } from '../model/pipeline.ts';
 import { SIGNAL_IDS, type SignalId } from '../model/report.ts';
 import type { PressureRequest } from '../sources/clickhouse/investigation/pressure.ts';
 import { withSession } from '../sources/connect.ts';
 import type { SqlSession } from '../sources/sql/session.ts';
+import { askEachShard, attemptShards } from './each-shard.ts';
 import { requireFreshReplica } from './freshness.ts';
 import { attemptInSession, type Reading, readStage } from './reading.ts';
 
@@ -41,26 +44,30 @@ export async function gatherMerges(
   if (!raw.collapsesRows && (raw.engine?.endsWith('MergeTree') || stage.version)) return undefined;
   const { readMerges } = await import('../sources/clickhouse/merges.ts');
   const { readsCollapsedRows } = await import('../sources/clickhouse/summing.ts');
-  const log = pipeline.partLog?.find(({ source, log }) => source === stage.source && log)?.log;
-  const read = async (session: SqlSession, source: Source): Promise<MergeEvidence | undefined> => {
+  // What an erased row means depends on the engine.
+  if (raw.collapsesRows && raw.shards && !raw.engine) return { unknown: { code: 'engines-differ' }, statements: [] };
+  const read = async (session: SqlSession, shard: TableStage, source: Source): Promise<MergeEvidence | undefined> => {
+    const log = pipeline.partLog?.find(({ source, log }) => source === shard.source && log)?.log;
     // A stale replica has neither the parts nor the merges that would show a replay.
-    if (raw.collapsesRows && !raw.stale) await requireFreshReplica(session, stage);
-    if (raw.collapsesRows) return readMerges(session, stage, (source as ClickHouseSource).cluster, window, log);
-    const isHidden = await readsCollapsedRows(session, stage);
+    if (raw.collapsesRows && !raw.stale) await requireFreshReplica(session, shard);
+    if (raw.collapsesRows) return readMerges(session, shard, (source as ClickHouseSource).cluster, window, log);
+    const isHidden = await readsCollapsedRows(session, shard);
     return isHidden ? { unknown: { code: 'behind-query' }, statements: [] } : undefined;
   };
-  const { evidence, failure } = await attemptInSession(reading, stage.source, read);
-  return failure === undefined ? evidence : { unknown: { code: 'logs-unread', failure }, statements: [] };
+  const { evidence, failure } = await askEachShard(reading, 'raw', read);
+  if (failure !== undefined) return { unknown: { code: 'logs-unread', failure }, statements: [] };
+  const [first, ...others] = evidence.filter((merges) => merges !== undefined);
+  return first && addMerges([first, ...others]);
 }
 
 // A run parses its own sources, so what its pipelines share ends with it.
 const metricsOf = new WeakMap<Source, PressureRequest['known']>();
 
 /** The tables that the sink writes, by source. */
-function sinkTables({ partLog, raw }: Pipeline): Map<string, string[]> {
+function sinkTables(stages: { source: string; table?: string; tables?: string[] }[]): Map<string, string[]> {
   const tables = new Map<string, string[]>();
-  for (const stage of partLog ?? (raw ? [{ source: raw.source, tables: raw.table ? [raw.table] : [] }] : []))
-    tables.set(stage.source, [...(tables.get(stage.source) ?? []), ...stage.tables]);
+  for (const { source, table, tables: patterns = table ? [table] : [] } of stages)
+    tables.set(source, [...(tables.get(source) ?? []), ...patterns]);
   return tables;
 }
 
@@ -84,8 +91,11 @@ async function readServer(reading: Reading, name: string, patterns: string[]): P
 
 /** Undefined for a pipeline that has no stage in ClickHouse. */
 export async function gatherPressure(reading: Reading): Promise<Evidence['pressure']> {
-  const servers = await Promise.all(
-    [...sinkTables(reading.pipeline)].map(([name, patterns]) => readServer(reading, name, patterns)),
+  const { partLog, raw } = reading.pipeline;
+  const { evidence: stages, failure } = partLog || !raw ? { evidence: partLog } : await attemptShards(reading, 'raw');
+  if (failure !== undefined) return [unseen({ code: 'failed', failure })];
+  const servers = await pLimit(reading.concurrency).map(sinkTables(stages ?? []), ([name, patterns]) =>
+    readServer(reading, name, patterns),
   );
   return servers.length > 0 ? servers : undefined;
 }

@@ -15,6 +15,9 @@ export interface RepeatReasons {
   'merged-away': Rows;
   'filter-unknown': Rows;
   'zero-or-repeat': Rows & { inMerges: boolean };
+  'across-shards': Rows;
+  'shards-uncompared': unknown;
+  'engines-differ': unknown;
   'behind-query': unknown;
   'logs-unread': Failure;
   'log-unbalanced': { inserted: number; erased: number; present: number; isClustered: boolean };

@@ -6,6 +6,7 @@ import type { Flow } from '../../model/flow.ts';
 import { judgesRawRows, sharesBusinessGrain, type Threshold } from '../../model/pipeline.ts';
 import { type Amount, amountIn } from '../../model/report.ts';
 import { isWorse, judge, worstOf } from '../judge.ts';
+import { amountsAcrossShards } from '../measure/across-shards.ts';
 import { surplusDespiteStaleness, unseenChanges } from '../measure/stale.ts';
 import { because, type CheckRule, empty, onlyUndecided, type Ruled, unreadable } from './check.ts';
 
@@ -53,7 +54,8 @@ function inRawRows(evidence: Evidence, flow: Flow): Ruled {
     const proven = held(surplusDespiteStaleness(evidence, raw, flow), threshold);
     return proven.ruling === 'fail' ? proven : needsBooks && !business ? unread : onlyUndecided(unseen);
   }
-  const amounts = own.count.value > 0 ? duplicatedAmounts(raw, business) : [];
+  const amounts =
+    own.count.value > 0 ? [...duplicatedAmounts(raw, business), ...(amountsAcrossShards(evidence, raw) ?? [])] : [];
   const dearest = amounts.find(({ amount }) => judge(exactly(amount), { most: threshold.amount }).ruling === 'fail');
   const ruled = held(own, threshold);
   const judged = worstOf(

@@ -106,7 +106,10 @@ function inDoubt(evidence: Evidence, merges: Merges, doubts: [Reason, Need][], u
 
 export function measureErased(evidence: Evidence, merges: MergeEvidence): Erasure {
   if ('unknown' in merges)
-    return unknown(merges.unknown.code === 'behind-query' ? 'raw-table' : 'system-logs', merges.unknown);
+    return unknown(
+      ['behind-query', 'engines-differ'].includes(merges.unknown.code) ? 'raw-table' : 'system-logs',
+      merges.unknown,
+    );
   if (merges.rows === 0) return { ...NOTHING_ERASED, erased: { meaning: 'repeats', rows: 0, notes: [] } };
   const raw = evidence.stages.raw as TableEvidence;
   const { erasedRows, fetchedRows, matchingRows } = merges;

@@ -3,6 +3,7 @@ import { between, type Count, exactly, isPoint, sum, term, upTo } from '../../mo
 import type { Evidence, TableEvidence } from '../../model/evidence.ts';
 import type { Flow } from '../../model/flow.ts';
 import { sharesBusinessGrain, sharesRows } from '../../model/pipeline.ts';
+import { repeatsAcrossShards } from './across-shards.ts';
 import { keysThatAre } from './books.ts';
 import { measureErased, NOTHING_ERASED, unplaced } from './erased.ts';
 import { repeatsInSums, sumsRows } from './summed.ts';
@@ -44,10 +45,11 @@ export function measureRepeats(evidence: Evidence): Pick<Flow, 'repeats' | 'surp
   const { raw } = stages;
   if (!raw) return { surplus: [] };
   const business = sharesBusinessGrain(pipeline) ? stages.business : undefined;
-  const base = business?.rows ?? raw.rows - (raw.repeatedRows ?? 0);
+  const across = repeatsAcrossShards(evidence, raw);
+  const present = (raw.repeatedRows ?? 0) + across.value;
+  const base = business?.rows ?? raw.rows - present;
   const timing = business ? (comparison?.timingSurplus ?? 0) : 0;
   const beyondBooks = raw.rows - base - timing;
-  const present = raw.repeatedRows ?? 0;
   // With a key, lost rows hide no repeat. Without one, the count is all that there is, and a shortfall shows too.
   let others = raw.repeatedRows === undefined ? beyondBooks : Math.max(beyondBooks - present, 0);
   // Under `version` a key counts once, so one that the books lack has missed a change. `deviation` judges it.
@@ -59,7 +61,7 @@ export function measureRepeats(evidence: Evidence): Pick<Flow, 'repeats' | 'surp
   const hidden = raw.repeatedRows === undefined ? raw.rows : 0;
   const inTable = (value: number): Count =>
     term({ code: 'raw-rows' }, { ...exactly(value), possible: between(value, value + hidden) });
-  let held = inTable(present);
+  let held = sum(inTable(raw.repeatedRows ?? 0), across);
   // Nobody has said that this table takes one row for each key. Its rows may be partial sums, unless the books show more.
   if (pipeline.rawIsInherited && sumsRows(raw)) {
     const rows = present + Math.max(others, 0) + (erased?.rows ?? 0) + (erased?.zeroOrRepeatedRows ?? 0);

@@ -13,6 +13,8 @@ function rawRows(_: unknown, { stages: { raw, business }, pipeline, flow }: Day)
   const against = business && sharesBusinessGrain(pipeline) ? ` against ${grouped(business.rows)} in the books` : '';
   const held = `ClickHouse holds ${rowsOf(raw?.rows)}${against}`;
   if (raw?.repeatedRows === undefined) return `${held}. Without a key, lost rows could hide as many repeats.`;
+  if ((raw.shards?.length ?? 0) > 1 && raw.repeatedRows <= (flow.repeats?.value ?? 0))
+    return `${held}; ${areRepeats(raw.repeatedRows, flow.erased?.rows ? 'that is left ' : '')} within a shard.`;
   return raw.repeatedRows > (flow.repeats?.value ?? 0)
     ? `${held}.`
     : `${held}; ${areRepeats(raw.repeatedRows, flow.erased?.rows || flow.erased?.zeroOrRepeatedRows ? 'that is left ' : '')}.`;
@@ -38,6 +40,10 @@ export const REPEAT_WORDS: WordsFor<keyof RepeatReasons | keyof NestedReasons> =
     `It dropped ${rowsOf(rows)} on insert${inMerges ? ' or in merges' : ''}, not counted here: a Summing table drops rows of zero as well as repeats.`,
   'erasures-unseen': ({ because }, day, say) =>
     sentences('Repeats that ClickHouse has already merged away cannot be seen.', ...say(because, day)),
+  'across-shards': ({ rows }) => `Keys that are in more than one shard add ${counted(rows, 'repeat')}.`,
+  'shards-uncompared':
+    "The shards' keys were not compared with the books', so a key that is in two shards shows only as a surplus, which lost rows could hide.",
+  'engines-differ': "The shards' tables have different engines.",
   'behind-query': 'These rows come from a merging engine through a query or a view; give raw the table itself.',
   'logs-unread': ({ failure }) => `The logs could not be read: ${asClause(failure)}.`,
   'log-unbalanced': ({ inserted, erased, present, isClustered }) =>
