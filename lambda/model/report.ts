@@ -2,11 +2,13 @@
 
 import { subtract } from './figures.ts';
 import type { Need } from './needs.ts';
+import type { Changes } from './report/changes.ts';
 import type { Bridge, Comparison, Differences } from './report/comparison.ts';
 import type { KafkaFigures } from './report/delivery.ts';
 import type { Cause, Diagnosis, Investigation } from './report/investigation.ts';
 import type { Amount, PartLogFigures, TableFigures, TableTotals } from './report/stages.ts';
 
+export * from './report/changes.ts';
 export * from './report/comparison.ts';
 export * from './report/delivery.ts';
 export * from './report/investigation.ts';
@@ -62,7 +64,7 @@ export interface Check {
   summary: string;
 }
 
-export interface Report extends Investigation {
+export interface Report extends Investigation, Changes {
   schemaVersion: 1;
   pipeline: string;
   date: string | null;
