@@ -98,6 +98,9 @@ export async function gather(reading: Reading): Promise<Gathered> {
   const merging = tables.raw.then((raw) => gatherMerges(reading, raw));
   // These two show whether ClickHouse can be reached, and end while the slower business database still works.
   const pressure = Promise.all([inserts, tables.raw]).then(() => gatherPressure(reading));
+  const slices =
+    pipeline.business?.breakdownBy &&
+    tables.totals.then(async (stages) => (await import('./slices.ts')).gatherSlices(reading, stages));
   const [totals, kafka, partLog, merges] = await Promise.all([
     tables.totals,
     inKafka && firstLook(inKafka),
@@ -126,5 +129,9 @@ export async function gather(reading: Reading): Promise<Gathered> {
   const { bridge, comparison, differences } = gathering.compared;
   Object.assign(evidence, { bridge, comparison });
   await settle(gathering);
+  if (slices) {
+    evidence.slices = await slices;
+    await settle(gathering);
+  }
   return { evidence, differences, keysOfTraces: gathering.keysOfTraces ?? [] };
 }

@@ -4,6 +4,7 @@ import type { KafkaSource } from '../config/sources.ts';
 import { joinKey, type KeySpeller, keySpeller } from '../keys/text.ts';
 import { between } from '../model/count.ts';
 import type { Evidence, Trace } from '../model/evidence.ts';
+import { isZero } from '../model/figures.ts';
 import { groupBy } from '../model/lists.ts';
 import type { Differences } from '../model/report.ts';
 import { readSuspectVersions } from '../sources/clickhouse/investigation/versions.ts';
@@ -30,8 +31,10 @@ export interface TracedKeys extends Pick<Evidence, 'search' | 'traces'> {
 
 function differingKeys(differences: Differences, withStale: boolean): Differing {
   const keys: Differing = new Map();
-  for (const { kind, key, currency, business, warehouse } of differences) {
-    const isWanted = kind === 'missing' || (withStale && (kind === 'changed' || kind === 'extra'));
+  for (const { kind, key, currency, business, warehouse, effect, columns } of differences) {
+    // A message is told apart by its amount, which says nothing of a key that differs only in columns.
+    const isChanged = kind === 'changed' && !(columns?.length && business && warehouse && isZero(effect));
+    const isWanted = kind === 'missing' || (withStale && (isChanged || kind === 'extra'));
     if (!isWanted || !key.every((part) => part !== null)) continue;
     // A key whose currency changed has a difference for each side.
     const known = keys.get(joinKey(key));

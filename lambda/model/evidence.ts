@@ -15,6 +15,8 @@ import type {
   LoggedDay,
   PartLogTotals,
   SignalId,
+  SlicedDimension,
+  SliceTotal,
   StageError,
   Summing,
   TableTotals,
@@ -84,6 +86,18 @@ export interface KeyFault extends Omit<KeyFinding, 'summary'> {
 }
 
 export type ComparedKeys = Omit<Comparison, 'findings'> & { findings: KeyFault[] };
+
+/** One dimension's totals on both sides. The figures are empty when it is over the limit, or a side failed. */
+export interface SliceEvidence extends Omit<SlicedDimension, 'notCompared'> {
+  /** Of those that differ, the largest. The one that is furthest off by its ratio is always among them. */
+  listed: SliceTotal[];
+  /** The differences of all of them, without their signs. */
+  gross: Amount[];
+  /** The sides that were read from a replica that had not caught up. */
+  stale: ('business' | 'aggregate')[];
+  isOverLimit?: boolean;
+  failure?: string;
+}
 
 /** What a verdict takes from a stored report. */
 export interface EarlierDay {
@@ -216,6 +230,7 @@ export interface Evidence {
   /** Empty when keys are not compared. */
   bridge: Bridge[];
   comparison?: ComparedKeys;
+  slices?: SliceEvidence[];
   /** One for each server that the sink writes to. */
   pressure?: Record<SignalId, Pressure>[];
 

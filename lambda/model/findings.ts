@@ -3,7 +3,7 @@ import type { Pressure, RepairObstacle, RepairScript } from './evidence.ts';
 import type { Deviation, Flow } from './flow.ts';
 import type { Need } from './needs.ts';
 import type { Reason } from './reasons.ts';
-import type { Cause, CheckName, Diagnosis, Limits, Signal, SignalId, Verdict } from './report.ts';
+import type { Cause, CheckName, DecidedBy, Diagnosis, Limits, Signal, SignalId, Verdict } from './report.ts';
 
 /** `undecided` is reported as a `warn`. */
 export type Ruling = Verdict | 'undecided';
@@ -19,6 +19,7 @@ export interface CheckFinding extends Judgement {
   value: string | null;
   limits: Limits;
   repaired?: true;
+  decidedBy?: DecidedBy;
 }
 
 export interface CauseFinding<Id extends string = string> extends Pick<Cause, 'basis' | 'minor' | 'hop'> {
@@ -27,6 +28,8 @@ export interface CauseFinding<Id extends string = string> extends Pick<Cause, 'b
   rows?: number;
   /** The totals that it concerns. */
   deviations?: Deviation[];
+  /** The measures or dimensions that it concerns. */
+  names?: string[];
 }
 
 export interface SignalFinding extends Pick<Signal, 'status' | 'statements'> {

@@ -1,8 +1,8 @@
 // One day's rows and money from stage to stage, as `measure` finds them. A count is absent where a stage is.
 import type { Count, Share } from './count.ts';
-import type { Searched, Trace } from './evidence.ts';
+import type { Searched, SliceEvidence, Trace } from './evidence.ts';
 import type { Reason } from './reasons.ts';
-import type { Erasures, Frequency, LateRows, Total } from './report.ts';
+import type { Erasures, Frequency, LateRows, MeasureTotal, SlicedDimension, Total } from './report.ts';
 
 /** The aggregate less the books, in one currency or in rows. */
 export interface Deviation extends Share<string> {
@@ -52,8 +52,12 @@ export interface Silence {
   isSeen: boolean;
 }
 
+export type Sliced = SliceEvidence & SlicedDimension;
+
 export interface Flow {
   deviations: Deviation[];
+  measures: MeasureTotal[];
+  slices: Sliced[];
   /** Rows of the books that the warehouse lacks. */
   missing?: Count;
   /** Rows of a key after its first, still in the raw table or erased from it. */

@@ -23,6 +23,7 @@ type Remedy =
   | 'raw-table'
   | 'row-key'
   | 'compared-keys'
+  | 'slice-totals'
   | 'kafka-stages'
   | 'inserted-at'
   | 'longer-retention'

@@ -4,12 +4,14 @@ import { subtract } from './figures.ts';
 import type { Need } from './needs.ts';
 import type { Changes } from './report/changes.ts';
 import type { Bridge, Comparison, Differences } from './report/comparison.ts';
+import type { DecidedBy, MeasureTotal, SlicedDimension, SliceTotal } from './report/coverage.ts';
 import type { KafkaFigures } from './report/delivery.ts';
 import type { Cause, Diagnosis, Investigation } from './report/investigation.ts';
 import type { Amount, PartLogFigures, TableFigures, TableTotals } from './report/stages.ts';
 
 export * from './report/changes.ts';
 export * from './report/comparison.ts';
+export * from './report/coverage.ts';
 export * from './report/delivery.ts';
 export * from './report/investigation.ts';
 export * from './report/kafka.ts';
@@ -41,6 +43,8 @@ export interface StageError {
   unreachable?: boolean;
   /** The run's time was up first. */
   outOfTime?: boolean;
+  /** The stage's totals were read; something else that is configured could not be compared. */
+  hasTotals?: boolean;
 }
 
 /** How far under and over zero a check's value may lie; `below` is null where no shortfall fails. */
@@ -61,6 +65,8 @@ export interface Check {
   settledBy?: Need[];
   /** On a `warn` of ingestion: it would fail, but the table has since been put right. */
   repaired?: boolean;
+  /** Of deviation. `value` is then the measure's, or null: slices and keys have limits of their own. */
+  decidedBy?: DecidedBy;
   summary: string;
 }
 
@@ -76,12 +82,20 @@ export interface Report extends Investigation, Changes {
   window: { from: string; to: string; timezone: string };
   stages: Stages;
   checks: Partial<Record<CheckName, Check>>;
-  skipped: { check: CheckName; reason: string }[];
+  /** `onPurpose` when the pipeline's `skip` names the check. */
+  skipped: { check: CheckName; reason: string; onPurpose?: boolean }[];
+  /** One line on what this run compared, and what it did not. Older reports lack it, and so does an unfinished one. */
+  coverage?: string;
   errors: StageError[];
   notes: string[];
   /** Empty when keys are not compared. */
   bridge: Bridge[];
   comparison?: Comparison;
+  /** Each of `measures` in each currency, whether or not it differs. */
+  measures?: MeasureTotal[];
+  /** Those that differ: for each dimension the largest, and the one that is furthest off. `dimensions` counts them all. */
+  slices?: SliceTotal[];
+  dimensions?: SlicedDimension[];
   /** Present when rows or money were lost or gained. */
   diagnosis?: Diagnosis;
   /** The one to act on comes first. */

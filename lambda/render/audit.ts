@@ -1,6 +1,7 @@
 // How each figure was obtained: the auditor's part of the page, and the workbook's evidence sheet.
 
 import { counted, grouped, money } from '../model/figures.ts';
+import { TABLE_ROLES } from '../model/pipeline.ts';
 import {
   type Amount,
   type Comparison,
@@ -10,10 +11,12 @@ import {
   type LateRows,
   type PartLogFigures,
   type Report,
+  type SlicedDimension,
   STAGE_NAMES,
   type TableFigures,
 } from '../model/report.ts';
-import { describeRows, STAGE_TITLES, SYSTEMS } from './wording.ts';
+import { shardName } from '../model/shards.ts';
+import { describeRows, named, STAGE_TITLES, SYSTEMS } from './wording.ts';
 
 type Fact = [label: string, text: string];
 
@@ -24,6 +27,8 @@ export interface AuditSection {
   /** The first row is the heading. */
   table?: string[][];
   statements: string[];
+  /** The table and the statements may then be thousands. */
+  growsWithShards?: boolean;
 }
 
 type StageAudit = Omit<AuditSection, 'title'>;
@@ -46,12 +51,24 @@ const sums = (label: string, amounts: Amount[] | undefined): Fact[] =>
   fact(label, amounts?.map(({ amount, currency }) => money(amount, currency)).join('; '));
 
 function tableAudit(stage: TableFigures): StageAudit {
-  const { erased } = stage;
+  const { erased, shards, goneShards, measures = [] } = stage;
   return {
     facts: [
       ...sums('Total', stage.amounts),
       ...sums('Total without signs', stage.grossAmounts),
       ...countFact('Rows without an amount', stage.nullAmounts || undefined),
+      ...measures.flatMap(({ name, amounts, nulls }) => [
+        ...sums(`Total of ${name}`, amounts),
+        ...countFact(`Rows without ${name}`, nulls || undefined),
+      ]),
+      ...fact(
+        'Added up',
+        stage.summedFromRows
+          ? 'by Tieout, from the rows that it compared; the statements give the same figures'
+          : undefined,
+      ),
+      ...countFact('Shards', shards?.length),
+      ...fact('Shards that have gone', goneShards && named(goneShards.map(shardName))),
       ...countFact('Rows without a key', stage.nullKeys || undefined),
       ...countFact('Repeated rows', stage.repeatedRows),
       ...sums('Their amounts, without signs', stage.repeatedRows ? stage.repeatedAmounts : undefined),
@@ -62,6 +79,10 @@ function tableAudit(stage: TableFigures): StageAudit {
     ],
     notes: [...stage.doubts, ...(erased?.notes ?? [])],
     statements: [...stage.statements, ...(erased?.statements ?? [])],
+    ...(shards && {
+      table: [['Shard', 'Rows'], ...shards.map((shard) => [shardName(shard), grouped(shard.rows)])],
+      growsWithShards: true,
+    }),
   };
 }
 
@@ -161,17 +182,26 @@ function comparisonFacts(comparison: Comparison | undefined): Fact[] {
     ['Key', comparison.keyNames.join(', ')],
     ['Compared with', `${STAGE_TITLES[comparison.against]} (${SYSTEMS[comparison.against]})`],
     ['Records that differ', comparison.unfinished ? 'not known' : grouped(comparison.differingKeys)],
+    ...fact('Columns', comparison.columns?.map(({ name }) => name).join(', ')),
     ...countFact('Records of zero that the table dropped', comparison.droppedZeroKeys),
   ];
 }
 
+function sliceFact({ name, slices, differing, notCompared }: SlicedDimension): Fact {
+  return [`By ${name}`, notCompared ? 'not compared' : `${grouped(slices)} compared, ${grouped(differing)} differing`];
+}
+
 export function auditSections(report: Report): AuditSection[] {
-  const { comparison, forensics, deduplication, signals = [] } = report;
+  const { comparison, forensics, deduplication, signals = [], dimensions = [] } = report;
+  const growsWithShards = TABLE_ROLES.some((role) => report.stages[role]?.shards);
   const stages = STAGE_NAMES.flatMap((name): AuditSection[] => {
     const title = `${STAGE_TITLES[name]} (${SYSTEMS[name]})`;
     const stage = report.stages[name];
     const errors = report.errors.filter((error) => error.stage === name);
-    const unread = errors.map(({ source, message }) => `Not read from ${source}: ${message}`);
+    const unread = errors.map(
+      ({ source, message, hasTotals }) =>
+        `Not ${hasTotals ? 'all could be compared' : 'read'} from ${source}: ${message}`,
+    );
     if (!stage) return errors.length > 0 ? [{ title, facts: [], notes: unread, statements: [] }] : [];
     const own = 'offsets' in stage ? kafkaAudit(stage) : 'amounts' in stage ? tableAudit(stage) : partLogAudit(stage);
     const notes = [...new Set([...unread, ...stage.notes, ...own.notes])];
@@ -179,11 +209,12 @@ export function auditSections(report: Report): AuditSection[] {
   });
   const others = [
     { title: 'Comparison of records', facts: comparisonFacts(comparison), from: [comparison] },
+    { title: 'Totals by slice', facts: dimensions.map(sliceFact), from: dimensions },
     { title: 'Repeated writes', facts: [], from: [forensics, deduplication] },
     { title: 'Early warnings', facts: [], from: signals },
   ].map(({ title, facts, from }) => {
     const statements = [...new Set(from.flatMap((source) => source?.statements ?? []))];
-    return { title, facts, notes: [], statements };
+    return { title, facts, notes: [], statements, growsWithShards };
   });
   return [
     { title: 'This run', facts: runFacts(report), notes: [], statements: [] },

@@ -3,16 +3,19 @@
 import type { Evidence } from '../model/evidence.ts';
 import type { Findings } from '../model/findings.ts';
 import { those } from '../model/lists.ts';
+import { TABLE_ROLES } from '../model/pipeline.ts';
 import { CHECK_NAMES, type Diagnosis, type Report } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
 import { type WordedCause, writeCause } from './report/causes.ts';
-import { WHY_SKIPPED, writeCheck } from './report/checks.ts';
+import { writeCheck, writeSkipped } from './report/checks.ts';
+import { writeCoverage } from './report/coverage.ts';
 import type { Day } from './report/day.ts';
 import { noCommonKey, writeKeyFault } from './report/keys.ts';
 import { say } from './report/reasons.ts';
 import { writeRepair } from './report/repair.ts';
 import { staleNotes } from './report/replicas.ts';
 import { writeResend } from './report/resend.ts';
+import { goneShardNotes } from './report/shards.ts';
 import { writeSignal } from './report/signals.ts';
 import { writeStages } from './report/stages.ts';
 import { sentences } from './wording.ts';
@@ -37,8 +40,11 @@ export function writeReport(
   findings: Findings<WordedCause>,
   { window, isLive, stamp }: RunFacts,
 ): Report {
-  const day: Day = { ...evidence, ...findings };
-  const { pipeline, errors, bridge, comparison, summing, forensics, deduplication, uninvestigated = [] } = evidence;
+  const errors = evidence.errors.map((error) =>
+    TABLE_ROLES.some((role) => role === error.stage && evidence.stages[role]) ? { ...error, hasTotals: true } : error,
+  );
+  const day: Day = { ...evidence, ...findings, errors };
+  const { pipeline, bridge, comparison, summing, forensics, deduplication, uninvestigated = [] } = evidence;
   const { verdict, checks, diagnosis, signals, flow } = findings;
   return {
     schemaVersion: 1,
@@ -51,14 +57,21 @@ export function writeReport(
     checks: Object.fromEntries(
       CHECK_NAMES.flatMap((name) => (checks[name] ? [[name, writeCheck(name, checks[name], day)]] : [])),
     ),
-    skipped: CHECK_NAMES.flatMap((check) => (checks[check] ? [] : [{ check, reason: WHY_SKIPPED[check] }])),
+    skipped: CHECK_NAMES.flatMap((check) => (checks[check] ? [] : [writeSkipped(check, day)])),
+    coverage: writeCoverage(day),
     errors,
     notes: those(
       isLive && 'The window had not ended when it was read, so its figures may still change.',
       ...staleNotes(day),
+      ...goneShardNotes(day),
     ),
     bridge,
     ...(comparison && { comparison: { ...comparison, findings: comparison.findings.map(writeKeyFault) } }),
+    ...(flow.measures.length > 0 && { measures: flow.measures }),
+    ...(flow.slices.length > 0 && {
+      slices: flow.slices.flatMap(({ listed }) => listed),
+      dimensions: flow.slices.map(({ listed, gross, stale, isOverLimit, failure, ...dimension }) => dimension),
+    }),
     ...(diagnosis && {
       diagnosis: {
         hop: diagnosis.hop,

@@ -1,5 +1,6 @@
 import Big from 'big.js';
-import { counted, money } from '../model/figures.ts';
+import { counted, isZero, money } from '../model/figures.ts';
+import { those } from '../model/lists.ts';
 import { type Bridge, checksOf, type Report, type Verdict } from '../model/report.ts';
 import { againstLimit, LINE_NAMES, periodOf, plainLines, remarks, stageLines } from './wording.ts';
 
@@ -17,6 +18,20 @@ function bridgeLines(bridge: Bridge): string[] {
   });
   if (lines.length === 0) return [];
   return [`Difference: ${signed(bridge.net)} net, ${money(bridge.gross, bridge.currency)} gross`, ...lines];
+}
+
+const MOST_MEASURES = 10;
+
+/** Those that differ come first. */
+function measureLines({ measures = [] }: Report): string[] {
+  const lines = measures
+    .toSorted((a, b) => Number(isZero(a.difference)) - Number(isZero(b.difference)))
+    .map(
+      ({ name, currency, business, aggregate }) =>
+        `${name.padEnd(10)} books ${money(business, currency)} | dashboard ${money(aggregate, currency)}`,
+    );
+  const unlisted = lines.length - MOST_MEASURES;
+  return [...lines.slice(0, MOST_MEASURES), ...those(unlisted > 0 && `… and ${counted(unlisted, 'further total')}`)];
 }
 
 function findings({ bridge, diagnosis, causes, signals = [] }: Report): string[] {
@@ -42,13 +57,17 @@ export function renderSummary(report: Report, location: string | undefined, pain
   return [
     `${badge(report.verdict)}  ${report.pipeline}, ${periodOf(report)} (${report.window.timezone})`,
     ...indented(stageLines(report)),
+    ...indented(measureLines(report)),
     '',
     ...checksOf(report).flatMap(([name, check]) => [
       `${badge(check.verdict)}  ${name.padEnd(11)}${againstLimit(check)}`,
       ...indented([check.summary]),
     ]),
-    ...report.skipped.map(({ check, reason }) => `-      ${check.padEnd(11)}not run: ${reason}`),
-    ...indented(remarks(report)),
+    ...report.skipped.map(
+      ({ check, reason, onPurpose }) =>
+        `-      ${check.padEnd(11)}not run: ${onPurpose ? 'the configuration skips it' : reason}`,
+    ),
+    ...indented([...remarks(report), ...those(report.coverage)]),
     ...(found.length > 0 ? ['', ...indented(found)] : []),
     ...(location ? ['', `Report: ${location}`] : []),
   ].join('\n');

@@ -1,7 +1,7 @@
 // The words that every format shares, so that no two of them disagree.
 
 import { DateTime } from 'luxon';
-import { counted, grouped, isZero, limitPercent, money, ratio, signedPercent } from '../model/figures.ts';
+import { counted, grouped, isZero, limitPercent, money, ratio, shortened, signedPercent } from '../model/figures.ts';
 import {
   type Accuracy,
   amountIn,
@@ -11,7 +11,9 @@ import {
   DIFFERENCE_KINDS,
   type KafkaFigures,
   type Limits,
+  type MeasureTotal,
   type Report,
+  type SliceTotal,
   STAGE_NAMES,
   type StageError,
   type StageName,
@@ -19,6 +21,7 @@ import {
   VERDICTS,
   type Verdict,
 } from '../model/report.ts';
+import { baseOf } from '../model/slices.ts';
 
 function windowInLocalTime({ window }: Report): string {
   const local = (instant: string): string =>
@@ -37,12 +40,29 @@ export function describeLimits({ below, above }: Limits): string {
   return below === above ? `±${limitPercent(above)}` : `-${limitPercent(below)} to +${limitPercent(above)}`;
 }
 
-export function describeValue({ value, threshold }: Check): string {
-  return value === null ? 'no ratio' : signedPercent(value, threshold);
+export function describeValue({ value, threshold, decidedBy }: Check): string {
+  if (decidedBy?.kind === 'keys') return 'too many keys differ';
+  if (decidedBy?.kind === 'slices') return `totals by ${named([decidedBy.name])} differ`;
+  if (value === null) return decidedBy ? `${named([decidedBy.name])} differs` : 'no ratio';
+  return `${signedPercent(value, threshold)}${decidedBy ? ` in ${named([decidedBy.name])}` : ''}`;
+}
+
+/** Slices and keys have limits of their own, which the check's summary states. */
+export function limitOf({ decidedBy, limits }: Check): string {
+  return decidedBy && decidedBy.kind !== 'measure' ? 'beyond their own limit' : `limit ${describeLimits(limits)}`;
 }
 
 export function againstLimit(check: Check): string {
-  return `${describeValue(check)} (limit ${describeLimits(check.limits)})`;
+  return `${describeValue(check)} (${limitOf(check)})`;
+}
+
+const MOST_NAMED = 8;
+const LONGEST_NAME = 80;
+
+/** A list that fits a sentence, however many there are. */
+export function named(names: string[]): string {
+  const shown = names.slice(0, MOST_NAMED).map((name) => shortened(name, LONGEST_NAME));
+  return `${shown.join(', ')}${names.length > MOST_NAMED ? ` and ${grouped(names.length - MOST_NAMED)} more` : ''}`;
 }
 
 /** The stages that the pipeline has, whether or not they could be read. */
@@ -75,8 +95,11 @@ export function describeRows(stage: Counted): string {
   return `${QUALIFIERS[stage.accuracy]}${counted(stage.rows, 'row')}${uncertainty ? ` (${uncertainty})` : ''}`;
 }
 
-export function describeStageError({ stage, source, message }: StageError): string {
-  return `The ${stage} stage could not be read from ${source}: ${message}${message.endsWith('.') ? '' : '.'}`;
+export function describeStageError({ stage, source, message, hasTotals }: StageError): string {
+  const fault = hasTotals
+    ? `was read from ${source}, but not all of it could be compared`
+    : `could not be read from ${source}`;
+  return `The ${stage} stage ${fault}: ${message}${message.endsWith('.') ? '' : '.'}`;
 }
 
 export function sentences(...parts: (string | false | undefined)[]): string {
@@ -144,6 +167,12 @@ export const LINES: Record<LineName, { title: string; meaning: string }> = {
   unexplained: { title: 'Unexplained', meaning: 'Not traced to a record' },
 };
 
+export function meaningOf(line: LineName, { comparison }: Report): string {
+  return line === 'changed' && comparison?.keysDifferingOnlyInColumns
+    ? 'With another amount or value'
+    : LINES[line].meaning;
+}
+
 /** After an unfinished comparison the other lines are unknown, and their zeros must not be shown as found. */
 export function knownLines({ comparison }: Report): readonly LineName[] {
   return comparison?.unfinished ? ['unexplained'] : LINE_NAMES;
@@ -152,7 +181,7 @@ export function knownLines({ comparison }: Report): readonly LineName[] {
 export function headline({ verdict, checks }: Report): string {
   const totalsAgree = checks.deviation?.verdict === 'pass';
   const meanings: Record<Verdict, string> = {
-    pass: checks.deviation ? 'the figures agree' : 'the checks found no fault',
+    pass: checks.deviation ? 'the figures that were compared agree' : 'the checks found no fault',
     warn: totalsAgree ? 'the totals agree, but something needs a look' : 'something needs a look',
     error: 'the figures could not be confirmed',
     fail: totalsAgree ? 'the totals agree, but the rows behind them do not' : 'the figures do not agree',
@@ -165,11 +194,15 @@ const UNCONFIRMED = 'Do not rely on these figures until the check has been run a
 /** What explains the verdict. An error's technical cause is left to its check. */
 export function lead(report: Report): string {
   if (report.verdict === 'error' && report.errors.length > 0) {
-    const sources = [...new Set(report.errors.map(({ source }) => source))].join(' and ');
-    return `Data could not be read from ${sources}. ${UNCONFIRMED}`;
+    const sources = [...new Set(report.errors.filter(({ hasTotals }) => !hasTotals).map(({ source }) => source))];
+    return sources.length > 0
+      ? `Data could not be read from ${sources.join(' and ')}. ${UNCONFIRMED}`
+      : `The totals were read, but not all that this pipeline asks for could be compared. ${UNCONFIRMED}`;
   }
   const check = checksOf(report).find(([, { verdict }]) => verdict === report.verdict)?.[1];
   const reason = check ?? report.signals?.find(({ status }) => status === 'warn');
+  if (!reason && Object.values(report.stages).some((stage) => stage.goneShards?.length))
+    return 'A shard has gone since the previous report, so the figures may not cover the whole business.';
   return reason?.summary ?? (report.verdict === 'error' ? `The check did not finish. ${UNCONFIRMED}` : '');
 }
 
@@ -188,8 +221,15 @@ export function comparedSide({ comparison }: Report): string {
   return STAGE_TITLES[comparison?.against ?? 'aggregate'];
 }
 
+/** Whether the books and the dashboard were read only for other checks. */
+export function skipsTotals({ skipped }: Report): boolean {
+  return skipped.some(({ check, onPurpose }) => check === 'deviation' && onPurpose);
+}
+
 /** Why a list of differences is not the whole story. An empty list must never read as a pass. */
-export function listNotices({ comparison, bridge, stages, skipped }: Report): string[] {
+export function listNotices(report: Report): string[] {
+  const { comparison, bridge, stages, skipped } = report;
+  if (skipsTotals(report)) return ['Records were not compared, because the configuration skips that check.'];
   if (!comparison) {
     const hasTotals = stages.business && stages.aggregate;
     if (hasTotals) return ['Records were not compared one by one, only their totals.'];
@@ -214,7 +254,17 @@ export function listNotices({ comparison, bridge, stages, skipped }: Report): st
         ]
       : []),
     ...(untraced.length > 0 ? [`No record accounts for a difference of ${amounts}.${rollUp}`] : []),
+    ...unlistedDifferences(report),
   ];
+}
+
+function unlistedDifferences({ measures = [], dimensions = [], comparison }: Report): string[] {
+  const totals = [
+    ...new Set(measures.filter(({ difference }) => !isZero(difference)).map(({ name }) => `of ${name}`)),
+    ...dimensions.filter(({ differing }) => differing > 0).map(({ name }) => `by ${name}`),
+  ];
+  if (totals.length === 0 || comparison?.differingKeys) return [];
+  return [`The totals ${named(totals)} differ, although no record differs in what was compared record by record.`];
 }
 
 // What a total is measured in and against, the same in the page and the workbook. The base is the deviation check's.
@@ -223,6 +273,12 @@ export function ratioToBooks(amount: string, { currency, books }: Total, { stage
   const gross = stages.business?.grossAmounts;
   return ratio(amount, gross?.length ? amountIn(gross, currency) : books);
 }
+
+export const shareOf = (figures: MeasureTotal | SliceTotal): string | null =>
+  ratio(figures.difference, baseOf(figures));
+
+export const countsRows = ({ stages }: Report): boolean =>
+  !stages.business?.amounts.length && !stages.aggregate?.amounts.length;
 
 export function baseName({ stages }: Report): string {
   return stages.business?.grossAmounts?.length ? 'the gross books' : 'the books';

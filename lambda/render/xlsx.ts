@@ -13,6 +13,7 @@ import {
   textCell,
   title,
 } from './xlsx/cells.ts';
+import { slicesSheets } from './xlsx/coverage.ts';
 import { differencesSheet } from './xlsx/differences.ts';
 import { summarySheet } from './xlsx/summary.ts';
 
@@ -62,9 +63,13 @@ function printingAndFilters(sheets: Sheet[]): Feature<Image['content']> {
 
 export function renderXlsx(reconciled: Reconciled): Promise<Uint8Array> {
   const { report } = reconciled;
-  const sheets = [summarySheet(report), bridgeSheet(report), differencesSheet(reconciled), evidenceSheet(report)].map(
-    withLongAmountNote,
-  );
+  const sheets = [
+    summarySheet(report),
+    bridgeSheet(report),
+    differencesSheet(reconciled),
+    ...slicesSheets(report),
+    evidenceSheet(report),
+  ].map(withLongAmountNote);
   return writeExcelFile(
     sheets.map(({ name, widths, rows, headingRow }) => ({
       sheet: name,

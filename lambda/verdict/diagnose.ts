@@ -39,13 +39,20 @@ function rowsAtFault(facts: Facts): number {
 
 /** A cause that accounts for under a tenth of what fails the day is minor. */
 function findCauses(facts: Facts): CauseFinding<CauseId>[] {
-  const atFault = rowsAtFault(facts);
-  return CAUSE_IDS.flatMap((id): CauseFinding<CauseId>[] => {
+  const suspicions = CAUSE_IDS.flatMap((id) => {
     const found = ruleOf({ id }).find(facts);
-    if (!found) return [];
-    const { weight = found.rows, hop = ruleOf({ id }).hop, ...finding } = found;
-    return [{ id, hop, ...finding, ...(weight !== undefined && weight < atFault / 10 && { minor: true }) }];
-  }).sort((a, b) => rank(a) - rank(b));
+    return found ? [{ id, ...found, hop: found.hop ?? ruleOf({ id }).hop, weight: found.weight ?? found.rows }] : [];
+  });
+  const deciding = suspicions.map(({ decides, weight = 0 }) => (decides && facts.dayFails ? weight : 0));
+  const atFault = Math.max(rowsAtFault(facts), ...deciding);
+  return suspicions
+    .map(
+      ({ weight, decides, ...finding }): CauseFinding<CauseId> => ({
+        ...finding,
+        ...(weight !== undefined && weight < atFault / 10 && { minor: true }),
+      }),
+    )
+    .sort((a, b) => rank(a) - rank(b));
 }
 
 function somethingDiffers(facts: Facts): boolean {
@@ -84,7 +91,9 @@ function whyUnknown({ pipeline, lookup, missing, repeats, keysWith, flow }: Fact
 
 export function diagnose(facts: Facts): Pick<Findings<CauseId>, 'diagnosis' | 'causes' | 'resend'> {
   const { missing = 0, repeats, gainedBySink, isTelling, checks, comparison } = facts;
-  const found = findCauses(facts);
+  // What only a skipped check would have minded is no fault of this pipeline's.
+  const isExcused = !!facts.pipeline.skip?.length && Object.values(checks).every(({ ruling }) => ruling === 'pass');
+  const found = findCauses(facts).filter((cause) => !isExcused || ruleOf(cause).kind === 'warning');
   const minor = found.filter((cause) => cause.minor);
   const faults = found.filter((cause) => !cause.minor && ruleOf(cause).kind !== 'warning');
   // A page leads with the first cause, so a warning stands alone on a day that fails only if it could have done the harm.

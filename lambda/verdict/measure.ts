@@ -3,6 +3,7 @@ import { exactly, less, sum } from '../model/count.ts';
 import type { Evidence } from '../model/evidence.ts';
 import type { Flow } from '../model/flow.ts';
 import { measureDeviations, measureMissing } from './measure/books.ts';
+import { measureSlices, measureSums } from './measure/coverage.ts';
 import { measureInserted, measureUnread } from './measure/inserted.ts';
 import { measureLate } from './measure/late.ts';
 import { measureLookup } from './measure/lookup.ts';
@@ -23,6 +24,8 @@ export function measure(evidence: Evidence): Flow {
   const isTelling = !carriesChanges(evidence) || (!kafka?.changes && (beyondBooks?.value ?? 0) <= 0);
   const counts: Flow = {
     deviations: measureDeviations(evidence),
+    measures: measureSums(evidence),
+    slices: measureSlices(evidence),
     missing: measureMissing(evidence),
     ...measureRepeats(evidence),
     sent,

@@ -34,7 +34,8 @@ export function needsOf(evidence: Evidence, { checks, flow }: Findings): Fetched
     'summing-engines':
       raw && aggregate && (hasRepeats || isHidden || deviations.some(({ total }) => !isZero(total.net))),
     'repeat-times': areCertain && raw?.repeatedRows && pipeline.raw?.insertedAt,
-    'repair-plan': areCertain,
+    // Where repeats are no fault, nothing may offer to delete them.
+    'repair-plan': areCertain && !pipeline.skip?.includes('duplicates'),
     'key-lookup': kafka && (keysThatAre(evidence, 'missing') || (pipeline.kafka?.key && staleKeys)),
     'held-inserts':
       pipeline.raw?.insertedAt &&

@@ -20,7 +20,7 @@ describe.each(BOOKS)('books in %s', (source) => {
   test('equal rows pass', async () => {
     const report = await itemise(await pair(orders('1:100 2:0 3:-0.5'), orders('3:-0.5 2:0 1:100')));
     expect(report).toMatchObject({ verdict: 'pass', differences: [], bridge: [{ net: '0.00', gross: '0.00' }] });
-    expect(report.checks.deviation.summary).toContain('Every key agrees.');
+    expect(report.checks.deviation.summary).toContain('Every key agrees in amount.');
   });
 
   test('+100 and −100 warn, and show as a gross difference beside a net of zero', async () => {

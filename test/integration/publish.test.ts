@@ -67,11 +67,9 @@ test('a real run names its differing orders in every format', async () => {
   const pipeline = { business: await books(orders), aggregate: await warehouse([orders.slice(1), [orders[7]]]) };
   const { location, report } = await runPipeline(pipeline);
   const file = (name) => readFileSync(join(location, '..', name));
-  expect(
-    csvLines(file('differences.csv'))
-      .map(({ kind, id, effect }) => [kind, id, effect])
-      .sort(),
-  ).toEqual([
+  const [notice, ...lines] = csvLines(file('differences.csv'));
+  expect(notice).toMatchObject({ kind: 'NOTICE', id: report.coverage });
+  expect(lines.map(({ kind, id, effect }) => [kind, id, effect]).sort()).toEqual([
     ['duplicated', `${orders[7].id}`, orders[7].amount],
     ['missing', `${orders[0].id}`, `-${orders[0].amount}`],
   ]);

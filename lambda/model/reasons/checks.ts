@@ -1,4 +1,4 @@
-import type { Total } from '../report.ts';
+import type { MeasureTotal, SliceTotal, Total } from '../report.ts';
 import type { Rows } from './details.ts';
 
 /** The checks. */
@@ -14,6 +14,14 @@ export interface CheckReasons {
   'no-common-key': unknown;
   'keys-unfinished': unknown;
   'keys-differ': unknown;
+  'keys-untested': unknown;
+  'too-many-keys': { isOverRows: boolean };
+  /** `total` is the worst of the currencies that are `differing`. */
+  'measure-differs': { total: MeasureTotal; differing: number; isBeyond: boolean };
+  'null-measures': { stage: 'business' | 'aggregate'; measures: { name: string; nulls: number }[] };
+  'slices-differ': { name: string; beyond?: SliceTotal };
+  'slices-unread': { name: string; failure: string | undefined };
+  'slices-stale': { name: string };
   'over-rows': Rows;
   'over-amount': { amount: string; currency: string | null };
   'under-min-rows': Rows;

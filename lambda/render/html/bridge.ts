@@ -1,7 +1,19 @@
 import Big from 'big.js';
 import { counted, grouped, isZero, ratio } from '../../model/figures.ts';
 import type { Bridge, Report, Total } from '../../model/report.ts';
-import { baseName, knownLines, LINE_NAMES, LINES, listNotices, signed, signedIn, unitName } from '../wording.ts';
+import {
+  baseName,
+  countsRows,
+  knownLines,
+  LINE_NAMES,
+  LINES,
+  listNotices,
+  meaningOf,
+  named,
+  signed,
+  signedIn,
+  unitName,
+} from '../wording.ts';
 import { whereabouts } from './differences.ts';
 import { callout, cssShare, figure, folded, html, type Markup } from './markup.ts';
 import { shareOfBooks } from './totals.ts';
@@ -63,7 +75,7 @@ function waterfall(bridge: Bridge, total: Total, report: Report, titled: boolean
   const stepRow = ({ name, rows, amount, from, to }: (typeof steps)[number]): Markup => {
     const moves = !isZero(amount);
     return html`<tr class="${moves || rows > 0 ? 'step' : 'step nil'}">
-      <th><span class="name">${LINES[name].title}</span> <span class="soft">${LINES[name].meaning}</span></th>
+      <th><span class="name">${LINES[name].title}</span> <span class="soft">${meaningOf(name, report)}</span></th>
       <td class="sum count">${rows > 0 && html`${figure(rows)}<span class="narrow"> ${rows === 1 ? 'record' : 'records'}</span>`}</td>
       <td class="sum amount">${figure(signed(amount))}</td>
       <td class="sum part">${moves && figure(shareOfBooks(amount, total, report) ?? '')}</td>
@@ -83,22 +95,30 @@ function waterfall(bridge: Bridge, total: Total, report: Report, titled: boolean
   </figure>`;
 }
 
+function comparedIn(report: Report): string {
+  const columns = report.comparison?.columns?.map(({ name }) => name) ?? [];
+  return named([countsRows(report) ? 'its number of rows' : 'amount', ...columns]);
+}
+
 export function bridgeSection(totals: Total[], report: Report): Markup | false {
   const { comparison, bridge } = report;
   const notices = listNotices(report);
   if (!comparison) return html`<p class="soft remark">${notices}</p>`;
 
   const warnings = [...notices, ...comparison.findings.map(({ summary }) => summary)].map(callout);
+  // A bridge of zeros would only hide the columns, which have a section of their own.
+  const { differingKeys, listedKeys, keysDifferingOnlyInColumns } = comparison;
+  if (differingKeys > 0 && differingKeys === keysDifferingOnlyInColumns && bridge.every(({ gross }) => isZero(gross)))
+    return html`<p class="remark">${counted(differingKeys, 'record')} ${differingKeys === 1 ? 'differs' : 'differ'}, in other columns than the amount.</p>${warnings}`;
   const differing = totals.toSorted(worstFirst).flatMap((total) => {
     const lines = bridge.find(({ currency }) => currency === total.currency);
     return lines && differs(lines) ? [{ total, lines }] : [];
   });
   if (differing.length === 0) {
     const matched = warnings.length === 0 && comparison.differingKeys === 0;
-    return html`${matched && html`<p class="remark">Every record was compared, and none differs.</p>`}${warnings}`;
+    return html`${matched && html`<p class="remark">Every record was compared, and none differs in ${comparedIn(report)}.</p>`}${warnings}`;
   }
 
-  const { differingKeys, listedKeys } = comparison;
   const currencies = differing.slice(0, DRAWN_CURRENCIES).map(({ total, lines }, index) => {
     const open = index < OPEN_CURRENCIES;
     const content = html`${waterfall(lines, total, report, open && totals.length > 1)}${whereabouts(comparison, total, report)}`;

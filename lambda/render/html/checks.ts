@@ -1,6 +1,6 @@
 import { limitPercent } from '../../model/figures.ts';
 import { type Check, type CheckName, checksOf, type Report, type StageName } from '../../model/report.ts';
-import { CHECK_TITLES, describeLimits, describeValue } from '../wording.ts';
+import { CHECK_TITLES, describeValue, limitOf } from '../wording.ts';
 import { badge, html, type Markup } from './markup.ts';
 
 const STAGES_READ: Record<CheckName, StageName[]> = {
@@ -37,8 +37,8 @@ function card(name: CheckName, check: Check, report: Report): Markup {
   const approximate = check.value !== null && isApproximate(name, report);
   return html`<div class="check ${check.verdict}">
     <div class="check-head"><h3>${CHECK_TITLES[name]}</h3>${badge(check.verdict)}</div>
-    <p><span class="value">${check.value === null ? '–' : describeValue(check)}</span>
-      <span class="soft">${name}, limit ${describeLimits(check.limits)}${approximate && '; from an estimate or a bound'}</span></p>
+    <p><span class="value">${check.value === null && !check.decidedBy ? '–' : describeValue(check)}</span>
+      <span class="soft">${name}, ${limitOf(check)}${approximate && '; from an estimate or a bound'}</span></p>
     ${gauge(check)}
     <p>${check.summary}</p>
     ${check.undecided && html`<p class="soft">Undecided: the evidence cannot rule out a failure.</p>`}

@@ -49,6 +49,12 @@ function breakdown(dimension: string, slices: Slice[]): Markup | false {
   );
 }
 
+export const keyOf = (key: Difference['key']): Markup[] =>
+  key.map(
+    (part, index) =>
+      html`${index > 0 && html`<span class="soft"> · </span>`}${datum(part && shortened(part, LONGEST_KEY))}`,
+  );
+
 function largest(differences: Difference[], { keyNames }: Comparison, report: Report, total: Total): Markup | false {
   const local = localTimes(report.window.timezone);
   const time = (side: SideOfKey): string => wallClock(local(side.time));
@@ -58,12 +64,10 @@ function largest(differences: Difference[], { keyNames }: Comparison, report: Re
     const sum = side.amount === null ? datum(null) : figure(grouped(side.amount));
     return html`${side.copies > 1 && html`<span class="soft n">${counted(side.copies, 'row')}:</span> `}${sum}`;
   };
-  const keyPart = (part: string | null, index: number): Markup =>
-    html`${index > 0 && html`<span class="soft"> · </span>`}${datum(part && shortened(part, LONGEST_KEY))}`;
   const rows = differences.slice(0, MOST_RECORDS).map(({ kind, key, business, warehouse, effect }) => {
     const sides = [business, warehouse].flatMap((side) => side ?? []).slice(0, kind === 'timing' ? 2 : 1);
     const cells: [string, string, Content][] = [
-      ['id', '', key.map(keyPart)],
+      ['id', '', keyOf(key)],
       ['kind', '', LINES[kind].title],
       ['when soft', '', sides.map((side, index) => html`${index > 0 && ' → '}<span class="n">${time(side)}</span>`)],
       ['sum', 'Books', amount(business)],

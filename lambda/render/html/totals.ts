@@ -13,7 +13,8 @@ export function shareOfBooks(amount: string, total: Total, report: Report): stri
 function tiles(total: Total, report: Report): Markup {
   const { books, dashboard, net, gross } = total;
   const unit = total.unit === 'rows' ? 'rows' : total.currency;
-  const tone = (amount: string): string => (isZero(amount) ? '' : (report.checks.deviation?.verdict ?? ''));
+  const { verdict = '', decidedBy } = report.checks.deviation ?? {};
+  const tone = (amount: string): string => (isZero(amount) ? '' : decidedBy ? 'warn' : verdict);
   const tile = (title: string, text: string, note: string | undefined, verdict = ''): Markup =>
     html`<div class="tile ${verdict}"><div class="soft">${title}${unit && `, ${unit}`}</div><b>${figure(text)}</b><div class="soft">${note}</div></div>`;
   const part = isZero(net) ? undefined : shareOfBooks(net, total, report);

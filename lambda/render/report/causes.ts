@@ -22,6 +22,7 @@ import {
 } from './causes/redelivery.ts';
 import { sinkLag, sinkLoss, sinkReadsAborted } from './causes/sink.ts';
 import { timeShift, timing } from './causes/time.ts';
+import { columnsDifferWords, measureDiffersWords, slicesDifferWords } from './causes/values.ts';
 import type { CauseWords, Day } from './day.ts';
 
 export const CAUSE_WORDS = {
@@ -45,6 +46,9 @@ export const CAUSE_WORDS = {
   'merge-backpressure': mergeBackpressure,
   'time-shift': timeShift,
   timing,
+  'columns-differ': columnsDifferWords,
+  'measure-differs': measureDiffersWords,
+  'slices-differ': slicesDifferWords,
 } satisfies Record<string, CauseWords>;
 
 export type WordedCause = keyof typeof CAUSE_WORDS;

@@ -4,7 +4,7 @@ import { counted, grouped, isZero } from '../../model/figures.ts';
 import { type CheckFinding, verdictOf } from '../../model/findings.ts';
 import { those } from '../../model/lists.ts';
 import type { ReasonCode } from '../../model/reasons.ts';
-import type { Check, CheckName } from '../../model/report.ts';
+import type { Check, CheckName, Report } from '../../model/report.ts';
 import { QUALIFIERS, sentences } from '../wording.ts';
 import type { Day } from './day.ts';
 import { agreement, onlyTotals } from './keys.ts';
@@ -12,11 +12,17 @@ import { howToSettle } from './needs.ts';
 import { say } from './reasons.ts';
 import { accuracyOf } from './stages.ts';
 
-export const WHY_SKIPPED: Record<CheckName, string> = {
+const WHY_SKIPPED: Record<CheckName, string> = {
   deviation: 'needs the business and aggregate stages',
   duplicates: 'needs raw rows with a key or with a business stage of the same grain, or kafka with a key',
   ingestion: 'needs the kafka and partLog stages',
 };
+
+export function writeSkipped(check: CheckName, { pipeline }: Day): Report['skipped'][number] {
+  return pipeline.skip?.includes(check)
+    ? { check, reason: 'is skipped by the configuration', onPurpose: true }
+    : { check, reason: WHY_SKIPPED[check] };
+}
 
 function ingestionCounts({ ruling }: CheckFinding, { stages: { kafka }, flow: { inserted } }: Day): string | undefined {
   if (!kafka || !inserted) return undefined;
@@ -57,7 +63,7 @@ const SUMMARIES: Record<
 const NOTHING_COMPARED: ReasonCode[] = ['unreadable', 'empty', 'stale-replica'];
 
 export function writeCheck(name: CheckName, finding: CheckFinding, day: Day): Check {
-  const { ruling, value, limits, reasons, needs, repaired } = finding;
+  const { ruling, value, limits, reasons, needs, repaired, decidedBy } = finding;
   const hasCompared = !reasons.every(({ code }) => NOTHING_COMPARED.includes(code));
   const said = hasCompared ? SUMMARIES[name](say(reasons, day), finding, day) : say(reasons, day);
   const undecided = ruling === 'undecided';
@@ -69,5 +75,6 @@ export function writeCheck(name: CheckName, finding: CheckFinding, day: Day): Ch
     summary: sentences(...new Set(said), undecided && howToSettle(needs)),
     ...(undecided && { undecided, settledBy: needs }),
     ...(repaired && { repaired }),
+    ...(decidedBy && { decidedBy }),
   };
 }

@@ -1,12 +1,13 @@
 // What the comparison of keys, and the search for them in Kafka, add to a summary.
 
 import type { KeyFault } from '../../model/evidence.ts';
-import { counted, grouped, isZero, money, spellKey } from '../../model/figures.ts';
+import { counted, grouped, isZero, limitPercent, money, ratio, signedPercent, spellKey } from '../../model/figures.ts';
 import type { Lookup } from '../../model/flow.ts';
-import { sumOf } from '../../model/lists.ts';
+import { sumOf, those } from '../../model/lists.ts';
 import { comparability, type KeyObstacle } from '../../model/pipeline.ts';
+import type { Reason } from '../../model/reasons.ts';
 import { DIFFERENCE_KINDS, type KeyFinding } from '../../model/report.ts';
-import { sentences } from '../wording.ts';
+import { named, sentences } from '../wording.ts';
 import type { Day } from './day.ts';
 import { whyUndecoded } from './reasons/kafka.ts';
 
@@ -70,7 +71,25 @@ export function noCommonKey({ comparison }: Day): string {
   return `The books and ClickHouse have no key in common: the books hold ${spellKey(business)}, for example, and ClickHouse ${spellKey(warehouse)}.`;
 }
 
-export function differingKeys({ comparison, bridge, pipeline }: Day): string {
+export function differingColumns({ comparison }: Day): string | false {
+  const columns = (comparison?.columns ?? []).filter(({ keys }) => keys > 0).toSorted((a, b) => b.keys - a.keys);
+  return (
+    columns.length > 0 &&
+    `By column: ${named(columns.map(({ name, keys }) => `${counted(keys, 'key')} in ${named([name])}`))}.`
+  );
+}
+
+export function tooManyKeys({ isOverRows }: Reason<'too-many-keys'>, { comparison, pipeline, stages }: Day): string {
+  const { ratio: limit = '0', rows = 0 } = pipeline.thresholds.differingKeys ?? {};
+  const keys = comparison?.differingKeys ?? 0;
+  if (isOverRows) return `More keys differ than the limit of ${grouped(rows)}.`;
+  const share = ratio(keys, stages.business?.rows ?? 0);
+  const size = share === null ? '' : `: ${signedPercent(share, limit).replace('+', '')}`;
+  return `More keys differ than the limit of ${limitPercent(limit)} of the books' rows${size}.`;
+}
+
+export function differingKeys(day: Day): string {
+  const { comparison, bridge, pipeline } = day;
   const { differingKeys: all = 0, against, findings = [] } = comparison ?? {};
   const kinds = DIFFERENCE_KINDS.flatMap((kind) => {
     const keys = sumOf(bridge, (lines) => lines[kind].rows);
@@ -87,16 +106,20 @@ export function differingKeys({ comparison, bridge, pipeline }: Day): string {
       !!pipeline.business?.amount &&
       gross.length > 0 &&
       `The gross difference is ${gross.slice(0, CURRENCIES_NAMED).join(', ')}${others}.`,
+    differingColumns(day),
     ...findings.map((fault) => writeKeyFault(fault).summary),
   );
 }
 
-export function agreement({ comparison }: Day): string | false {
+export function agreement({ comparison, pipeline }: Day): string | false {
   if (!comparison || comparison.unfinished !== undefined || comparison.differingKeys + comparison.findings.length > 0)
     return false;
-  const { against, droppedZeroKeys } = comparison;
+  const { against, droppedZeroKeys, columns = [] } = comparison;
+  const figures = those(!!pipeline.business?.amount && 'amount', ...columns.map(({ name }) => name));
   return sentences(
-    against === 'raw' ? 'Every key agrees with the raw rows.' : 'Every key agrees.',
+    figures.length > 0
+      ? `Every key agrees${against === 'raw' ? ' with the raw rows' : ''} in ${named(figures)}.`
+      : `Every key is in both the books and ${HOLDERS[against]}.`,
     !!droppedZeroKeys &&
       `The table sums its rows, and so keeps none for ${counted(droppedZeroKeys, 'key')} worth zero.`,
   );

@@ -20,6 +20,7 @@ const STEPS: Record<Need, string | undefined> = {
   'raw-table': 'point raw at a table that keeps every row that it is sent',
   'row-key': 'give the stage a key that every row holds',
   'compared-keys': 'compare the keys and amounts with the books, and look into those that differ',
+  'slice-totals': 'mend what kept the slices from being read, or allow more time, and run the day again',
   'kafka-stages': 'add the kafka and partLog stages, with kafka.key',
   'inserted-at': 'name the column that records the insert as insertedAt',
   'longer-retention': 'keep the topics for 27 hours or more',

@@ -1,6 +1,6 @@
 import type { Row } from 'write-excel-file/node';
 import { type Bridge, type Report, type Slice, type Total, totalsOf } from '../../model/report.ts';
-import { knownLines, LINES, listNotices, periodOf, unitName } from '../wording.ts';
+import { knownLines, LINES, listNotices, meaningOf, periodOf, unitName } from '../wording.ts';
 import {
   amountCell,
   BOLD,
@@ -24,7 +24,7 @@ const isFigure = (column: number): boolean => column > 1;
 function bridgeRows(bridge: Bridge, total: Total, report: Report): Row[] {
   const lines = knownLines(report).map((name) => [
     textCell(LINES[name].title, { indent: 1, align: 'left' }),
-    textCell(LINES[name].meaning, SOFT),
+    textCell(meaningOf(name, report), SOFT),
     name === 'unexplained' && bridge[name].rows === 0 ? null : countCell(bridge[name].rows),
     amountCell(bridge[name].amount),
   ]);

@@ -12,6 +12,7 @@ import {
   NOTICE,
   paragraph,
   type Sheet,
+  SOFT,
   textCell,
   widthFor,
 } from './cells.ts';
@@ -36,14 +37,14 @@ function listed({ report: { comparison }, differences }: Reconciled): Difference
 
 export function differencesSheet(reconciled: Reconciled): Sheet {
   const { report } = reconciled;
-  const { keyNames = [], breakdowns = [], differingKeys = 0 } = report.comparison ?? {};
+  const { keyNames = [], breakdowns = [], differingKeys = 0, columns = [] } = report.comparison ?? {};
   const differences = listed(reconciled);
   const notices = listNotices(report);
   if (differences.length === 0) {
     const rows =
       notices.length > 0
         ? notices.map((notice) => paragraph(notice, [100], NOTICE))
-        : [[textCell('No record differs.')]];
+        : [[textCell('No record differs.')], ...(report.coverage ? [paragraph(report.coverage, [100], SOFT)] : [])];
     return { name: 'Differences', widths: [100], rows };
   }
   if (differences.length < differingKeys) {
@@ -58,7 +59,14 @@ export function differencesSheet(reconciled: Reconciled): Sheet {
     countCell(found?.copies ?? 0),
     found && textCell(wallClock(local(found.time)), { align: 'center' }),
   ];
-  const rows = differences.map(({ kind, key, currency, effect, business, warehouse, dimensions }) => [
+  const differing = columns.flatMap(({ name, keys }, index) => (keys > 0 ? { name, index } : []));
+  /** Both values of each column in which any key differs; undefined where this one does not. */
+  const valuesOf = ({ columns: own }: Pick<Difference, 'columns'>): (string | null | undefined)[] =>
+    differing.flatMap(({ index }) => {
+      const found = own?.find((column) => column.index === index);
+      return [found?.business, found?.warehouse];
+    });
+  const rows = differences.map(({ kind, key, currency, effect, business, warehouse, dimensions, columns }) => [
     textCell(LINES[kind].title),
     ...key.map(datumCell),
     currency === null ? null : datumCell(currency),
@@ -66,9 +74,10 @@ export function differencesSheet(reconciled: Reconciled): Sheet {
     ...side(business),
     ...side(warehouse),
     ...dimensions.map(datumCell),
+    ...valuesOf({ columns }).map((value) => (value === undefined ? null : datumCell(value))),
   ]);
 
-  const textWidths = (names: string[], values: (difference: Difference) => (string | null)[]): number[] =>
+  const textWidths = (names: string[], values: (difference: Difference) => (string | null | undefined)[]): number[] =>
     names.map((name, index) => {
       const texts = [name, ...differences.map((difference) => values(difference)[index] ?? '')];
       return Math.min(WIDEST_TEXT, Math.max(...texts.map(displayWidth)) + 4);
@@ -78,15 +87,16 @@ export function differencesSheet(reconciled: Reconciled): Sheet {
   const sum = 6 + widthFor(amounts);
   const titlesOf = (name: string): string[] => [`${name} amount`, `${name} rows`, `${name} time`];
   const sideTitles = ['Books', comparedSide(report)].flatMap(titlesOf);
-  const titles = ['Kind', ...keyNames, 'Currency', 'Effect', ...sideTitles, ...dimensionNames];
+  const valueTitles = differing.flatMap(({ name }) => [`Books ${name}`, `${comparedSide(report)} ${name}`]);
+  const titles = ['Kind', ...keyNames, 'Currency', 'Effect', ...sideTitles, ...dimensionNames, ...valueTitles];
   const keyWidths = textWidths(keyNames, ({ key }) => key);
   const sideWidths = [sum, 16, 24, sum, 21, 24];
   const dimensionWidths = textWidths(dimensionNames, ({ dimensions }) => dimensions);
-  const widths = [12, ...keyWidths, 12, sum, ...sideWidths, ...dimensionWidths];
+  const widths = [12, ...keyWidths, 12, sum, ...sideWidths, ...dimensionWidths, ...textWidths(valueTitles, valuesOf)];
   const head = [
     ...notices.map((notice) => paragraph(notice, widths.slice(0, keyNames.length + 6), NOTICE)),
     // The indent keeps a title clear of its filter's button.
-    heading(titles, (column) => column > keyNames.length + 1 && column < titles.length - breakdowns.length, 2),
+    heading(titles, (column) => column > keyNames.length + 1 && column <= keyNames.length + 2 + sideTitles.length, 2),
   ];
   return { name: 'Differences', widths, rows: [...head, ...rows], headingRow: head.length };
 }

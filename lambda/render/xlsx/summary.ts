@@ -15,6 +15,7 @@ import {
   remarks,
   STAGE_TITLES,
   SYSTEMS,
+  skipsTotals,
   unitName,
   VERDICT_WORDS,
 } from '../wording.ts';
@@ -34,6 +35,7 @@ import {
   title,
   widthFor,
 } from './cells.ts';
+import { amountsIn, columnRows, measureRows } from './coverage.ts';
 
 const TONES: Record<Verdict, Style> = {
   pass: { textColor: '#17703F', backgroundColor: '#E7F5EC' },
@@ -110,8 +112,11 @@ function signOff({ runId }: Report): Row[] {
 }
 
 export function summarySheet(report: Report): Sheet {
-  const totals = totalsOf(report) ?? [];
-  const width = widthFor(totals.flatMap(({ books, dashboard, net, gross }) => [books, dashboard, net, gross]));
+  const totals = skipsTotals(report) ? [] : (totalsOf(report) ?? []);
+  const width = widthFor([
+    ...totals.flatMap(({ books, dashboard, net, gross }) => [books, dashboard, net, gross]),
+    ...amountsIn(report.measures),
+  ]);
   const widths = [24, width, width, width, 18, width];
   const tone = TONES[report.verdict];
   const ground = { backgroundColor: tone.backgroundColor };
@@ -121,8 +126,11 @@ export function summarySheet(report: Report): Sheet {
     paragraph(`${report.pipeline} · ${periodOf(report)} · ${report.window.timezone}`, widths, ground),
     paragraph(headline(report), widths, { ...tone, ...BOLD, fontSize: 16 }),
     paragraph(lead(report), widths, ground),
+    ...(report.coverage ? [paragraph(report.coverage, widths, { ...ground, ...SOFT })] : []),
     ...notices.map((notice) => paragraph(notice, widths, NOTICE)),
     ...totalRows(totals, report),
+    ...measureRows(report),
+    ...columnRows(report),
     ...checkRows(report, widths),
     ...stageRows(report),
     ...causeRows(report, widths),

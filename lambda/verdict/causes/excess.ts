@@ -5,7 +5,7 @@ import type { Deviation } from '../../model/flow.ts';
 import type { Facts } from './facts.ts';
 
 /** How much dearer than the mean a repeated row is taken to be at most. */
-const DEAREST_ROW = 10;
+export const DEAREST_ROW = 10;
 
 /** The totals in which the aggregate departs from the books. */
 export const departures = ({ flow }: Facts): Deviation[] => flow.deviations.filter(({ total }) => !isZero(total.net));

@@ -8,8 +8,11 @@ import { keysThatAre } from '../measure/books.ts';
 import { mayBeGone } from '../measure/repeats.ts';
 import { comparesInserted, keysLike } from '../measure/traces.ts';
 
-/** `weight` is the rows that a cause accounts for, where that is not `rows`. Without either, it is never minor. */
-export type Suspicion = (Omit<CauseFinding, 'id' | 'minor'> & { weight?: number }) | undefined;
+/**
+ * `weight` is the rows that a cause accounts for, where that is not `rows`. Without either, it is never minor. With
+ * `decides`, they are among what fails the day, although no count of lost or gained rows shows them.
+ */
+export type Suspicion = (Omit<CauseFinding, 'id' | 'minor'> & { weight?: number; decides?: true }) | undefined;
 
 export interface CauseRule {
   /** Absent for a cause that makes a fault worse, or foretells one. A finding may name another. */

@@ -18,3 +18,8 @@ export { default as 'time-shift' } from './time-shift.ts';
 export { default as 'timing' } from './timing.ts';
 export { default as 'upstream-replay' } from './upstream-replay.ts';
 export { default as 'version-regressed' } from './version-regressed.ts';
+export {
+  columnsDiffer as 'columns-differ',
+  measureDiffers as 'measure-differs',
+  slicesDiffer as 'slices-differ',
+} from './wrong-values.ts';

@@ -1,3 +1,4 @@
+import Big from 'big.js';
 import type { Count } from '../../model/count.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import type { CheckFinding, Findings, Ruling } from '../../model/findings.ts';
@@ -6,7 +7,7 @@ import type { Need } from '../../model/needs.ts';
 import type { Pipeline } from '../../model/pipeline.ts';
 import type { Reason } from '../../model/reasons.ts';
 import type { Limits, StageName } from '../../model/report.ts';
-import { judge } from '../judge.ts';
+import { isWorse, judge } from '../judge.ts';
 
 export type Ruled = Omit<CheckFinding, 'limits'>;
 
@@ -14,6 +15,13 @@ export interface CheckRule {
   limits(pipeline: Pipeline): Limits;
   /** `earlier` holds the findings of the checks that come before this one. */
   rule(evidence: Evidence, flow: Flow, earlier: Findings['checks']): Ruled;
+}
+
+/** Between equal rulings the larger ratio is worse; on a base of zero, any difference is the largest. */
+export function worse<One extends Ruled>(a: One, b: One): One {
+  if (a.ruling !== b.ruling) return isWorse(a.ruling, b.ruling) ? a : b;
+  if (a.value === null || b.value === null) return (a.value === null) === (a.ruling !== 'pass') ? a : b;
+  return Big(a.value).abs().gte(Big(b.value).abs()) ? a : b;
 }
 
 /** A ruling on a fact, which is no count. */

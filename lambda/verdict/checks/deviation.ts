@@ -9,16 +9,10 @@ import { isWorse, judge, worstOf } from '../judge.ts';
 import { keysThatAre, knowsKeys, rowsShort } from '../measure/books.ts';
 import { unseenChanges } from '../measure/stale.ts';
 import { sumsRows } from '../measure/summed.ts';
-import { because, type CheckRule, empty, onlyUndecided, type Ruled, unreadable } from './check.ts';
+import { because, type CheckRule, empty, onlyUndecided, type Ruled, unreadable, worse } from './check.ts';
+import { beyondAmount } from './coverage.ts';
 
 type Weighed = Ruled & Deviation;
-
-/** Between equal rulings the larger ratio is worse; on a base of zero, any difference is the largest. */
-function worse(a: Weighed, b: Weighed): Weighed {
-  if (a.ruling !== b.ruling) return isWorse(a.ruling, b.ruling) ? a : b;
-  if (a.value === null || b.value === null) return (a.value === null) === (a.ruling !== 'pass') ? a : b;
-  return Big(a.value).abs().gte(Big(b.value).abs()) ? a : b;
-}
 
 function byTotals({ pipeline }: Evidence, { deviations }: Flow): Ruled {
   const { ratio: limit, amount: most } = pipeline.thresholds.deviation;
@@ -74,7 +68,7 @@ function hiddenByZero(
   return worstOf(isEmpty, isUnseen && { ruling: 'undecided', needs: ['compared-keys'] });
 }
 
-/** What else equal totals can hide. Keys that differ raise a pass to a warning, and no further. */
+/** What else equal totals can hide. Keys that differ only warn here; `differingKeys` is their limit. */
 function reservations(
   { comparison, pipeline }: Evidence,
   business: TableEvidence,
@@ -115,6 +109,14 @@ export const deviation: CheckRule = {
       hiddenByZero(evidence, flow, business, aggregate),
       ...reservations(evidence, business, aggregate),
     );
-    return { ...judged, value: totals.value };
+    // What makes the verdict worse than the amount would is said first, and the check shows its figure.
+    const others = beyondAmount(evidence, flow);
+    const whole = worstOf(judged, ...others);
+    const leading = others.filter(({ ruling }) => ruling === whole.ruling && isWorse(ruling, totals.ruling));
+    const { reasons } = worstOf(...leading, judged, ...others.filter((one) => !leading.includes(one)));
+    const deciding = leading.filter(({ decidedBy }) => decidedBy);
+    const measures = deciding.filter(({ decidedBy }) => decidedBy?.kind === 'measure');
+    const { value, decidedBy } = measures.length > 0 ? measures.reduce(worse) : (deciding[0] ?? totals);
+    return { ...whole, reasons, value, ...(decidedBy && { decidedBy }) };
   },
 };

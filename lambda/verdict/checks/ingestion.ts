@@ -56,13 +56,15 @@ function withDeletedOffsets(
     : { reasons: [assumed] };
 }
 
-const booksConfirm = ({ deviation, duplicates }: Findings['checks']): boolean =>
-  deviation?.ruling === 'pass' && duplicates?.ruling === 'pass';
+const booksConfirm = ({ pipeline }: Evidence, { deviation, duplicates }: Findings['checks']): boolean =>
+  deviation?.ruling === 'pass' && (duplicates?.ruling === 'pass' || !!pipeline.skip?.includes('duplicates'));
 
 function excuse(evidence: Evidence, gap: Count, hold: Hold, earlier: Findings['checks']): Partial<Ruled> | undefined {
   const { deviation, duplicates } = earlier;
-  const isTableRight = duplicates?.ruling === 'pass' && (deviation?.ruling ?? 'pass') === 'pass';
-  const agreesWithBooks = booksConfirm(earlier);
+  const agreesWithBooks = booksConfirm(evidence, earlier);
+  // The books alone show that a loss was made up, but not that a surplus is gone.
+  const isTableRight =
+    (duplicates?.ruling === 'pass' && (deviation?.ruling ?? 'pass') === 'pass') || (agreesWithBooks && gap.value < 0);
   const mayAgree = deviation !== undefined && deviation.ruling !== 'fail' && duplicates?.ruling !== 'fail';
   return (
     (isTableRight ? asRepaired(evidence, gap, agreesWithBooks) : undefined) ??
@@ -91,7 +93,7 @@ export const ingestion: CheckRule = {
     const uncommitted = lag?.withinCommitInterval ? 0 : (lag?.windowRows ?? 0);
     const mayLag = lagUnknown !== undefined || beyondNoise(uncommitted, sent.value);
     // Rows that came late have come, if the books find them all in the table.
-    const mayBeBehind = booksConfirm(earlier) ? mayLag && gap.value !== 0 : mayLag || late !== undefined;
+    const mayBeBehind = booksConfirm(evidence, earlier) ? mayLag && gap.value !== 0 : mayLag || late !== undefined;
     const judged = worstOf(
       { reasons: gap.terms.map(({ reason }) => reason) },
       hold(gap),

@@ -5,7 +5,8 @@ import { isZero } from '../../model/figures.ts';
 import type { Flow } from '../../model/flow.ts';
 import { sharesBusinessGrain, TABLE_ROLES, type TableRole } from '../../model/pipeline.ts';
 import { totalsOf } from '../../model/report.ts';
-import { keysThatAre, knowsKeys, rowsShort } from './books.ts';
+import { keysOnlyInColumns, keysThatAre, knowsKeys, rowsShort } from './books.ts';
+import { measureSums } from './coverage.ts';
 
 /**
  * Books that are past the window's end lack only later changes. Sides that agree did so after the day had ended, and
@@ -20,10 +21,14 @@ function laterChangesMayExplain(evidence: Evidence): boolean {
       !stage || (!stage.version && !stage.deleted && /^(Replicated|Shared)?MergeTree$/.test(stages[role]?.engine ?? ''))
     );
   });
-  if (knowsKeys(evidence))
-    return keysThatAre(evidence, 'extra', 'changed') + (isAppendOnly ? 0 : keysThatAre(evidence, 'missing')) > 0;
+  const measuresDiffer = measureSums(evidence).some(({ difference }) => !isZero(difference));
+  if (knowsKeys(evidence)) {
+    if (keysThatAre(evidence, 'extra', 'changed') > 0) return true;
+    const hasOtherValues = measuresDiffer || keysOnlyInColumns(evidence) > 0;
+    return keysThatAre(evidence, 'missing') > 0 ? !isAppendOnly : hasOtherValues;
+  }
   const hasMoreRows = !!raw && !raw.finerGrain && raw.rows - (raw.repeatedRows ?? 0) > (business?.rows ?? 0);
-  const totalsDiffer = (totalsOf(evidence) ?? []).some(({ net }) => !isZero(net));
+  const totalsDiffer = measuresDiffer || (totalsOf(evidence) ?? []).some(({ net }) => !isZero(net));
   return hasMoreRows || ((totalsDiffer || !!rowsShort(evidence)) && !(isAppendOnly && rowsShort(evidence)));
 }
 
@@ -63,7 +68,7 @@ export function surplusDespiteStaleness(evidence: Evidence, raw: TableEvidence, 
 /** The evidence by which a cause may be named: once one side of a comparison is in doubt, all of it is. */
 export function withoutStaleFigures(evidence: Evidence): Evidence {
   if (!unseenChanges(evidence, ...TABLE_ROLES)) return evidence;
-  const { comparison, search, traces, feed, heldInserts, stages, ...others } = evidence;
+  const { comparison, slices, search, traces, feed, heldInserts, stages, ...others } = evidence;
   const { business, aggregate, raw, ...logs } = stages;
   const mayLoseRows = (unseenIn(evidence, 'raw')?.possible.low ?? 0) < 0;
   return { ...others, bridge: [], stages: { ...logs, ...(!mayLoseRows && { raw }) } };

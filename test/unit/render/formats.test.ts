@@ -44,7 +44,7 @@ test('the page has no script, asks nothing of anywhere, and prints its folded pa
 });
 
 test('a passing day has no bridge, and an unfinished comparison claims no zeros', () => {
-  expect(textOf({})).toContain('Every record was compared, and none differs.');
+  expect(textOf({})).toContain('Every record was compared, and none differs in amount.');
   expect(textOf({})).not.toContain('Unexplained');
 
   const { report } = reconciled({ comparison: { unfinished: 'time ran out' } });

@@ -1,10 +1,11 @@
 import { grouped, isZero, money } from '../../../model/figures.ts';
 import type { CheckReasons } from '../../../model/reasons/checks.ts';
 import type { Reason } from '../../../model/reasons.ts';
-import { describeStageError, sentences } from '../../wording.ts';
+import { describeStageError, named, sentences } from '../../wording.ts';
 import type { Day } from '../day.ts';
-import { differingKeys, noCommonKey } from '../keys.ts';
-import { rowsOf, spell, type WordsFor } from './words.ts';
+import { differingKeys, noCommonKey, tooManyKeys } from '../keys.ts';
+import { describeMeasure, describeSlices } from '../values.ts';
+import { asClause, rowsOf, spell, type WordsFor } from './words.ts';
 
 const SIDES: Record<string, string> = {
   business: 'the books',
@@ -14,12 +15,18 @@ const SIDES: Record<string, string> = {
   partLog: "ClickHouse's inserts",
 };
 
-function totals({ total, base, currencies, differing, isOverAmount }: Reason<'totals'>, { pipeline }: Day): string {
+function totals(
+  { total, base, currencies, differing, isOverAmount }: Reason<'totals'>,
+  { pipeline, flow }: Day,
+): string {
   const { books, dashboard, net } = total;
+  // Beside other figures, it must be plain which one this is.
+  const isAlone = flow.measures.length === 0 && flow.slices.every((one) => one.differing === 0);
+  const opening = isAlone ? 'The' : `In ${total.unit === 'rows' ? 'all' : 'the main total'}, the`;
   return sentences(
     isZero(net)
-      ? `The dashboard and the books both show ${spell(total, books)}.`
-      : `The dashboard shows ${spell(total, dashboard)} and the books ${spell(total, books)}: ${spell(total, net.replace('-', ''))} too ${net.startsWith('-') ? 'low' : 'high'}.`,
+      ? `${opening} dashboard and the books both show ${spell(total, books)}.`
+      : `${opening} dashboard shows ${spell(total, dashboard)} and the books ${spell(total, books)}: ${spell(total, net.replace('-', ''))} too ${net.startsWith('-') ? 'low' : 'high'}.`,
     !isZero(net) && base !== books && `The ratio is taken of the gross ${spell(total, base)}.`,
     isOverAmount && `The limit is ${spell(total, pipeline.thresholds.deviation.amount ?? '')}.`,
     currencies > 1 && `Currencies that differ: ${differing} of ${currencies}.`,
@@ -44,6 +51,15 @@ export const CHECK_WORDS: WordsFor<keyof CheckReasons> = {
   'keys-unfinished': (_, { comparison }) =>
     `The comparison of keys did not finish, so only the totals were judged: ${comparison?.unfinished}.`,
   'keys-differ': (_, day) => differingKeys(day),
+  'keys-untested': 'It is not known whether more keys differ than differingKeys allows.',
+  'too-many-keys': tooManyKeys,
+  'measure-differs': describeMeasure,
+  'null-measures': ({ stage, measures }) =>
+    `In ${SIDES[stage]}, ${named(measures.map(({ name, nulls }) => `${name} is missing from ${rowsOf(nulls)}`))}.`,
+  'slices-differ': describeSlices,
+  'slices-unread': ({ name, failure = '' }) => `The totals by ${name} could not be read from ${asClause(failure)}.`,
+  'slices-stale': ({ name }) =>
+    `The totals by ${name} settle nothing: they came from a replica that had not caught up.`,
   'over-rows': ({ rows }) => `The limit is ${rowsOf(rows)}.`,
   'over-amount': ({ amount, currency }, { pipeline }) =>
     `The duplicates are worth ${money(amount, currency)}; the limit is ${grouped(pipeline.thresholds.duplicates.amount ?? '')}.`,
