@@ -40,7 +40,9 @@ export function headlineOf(report: Report): string {
   if (decidesNothing(report)) return 'can no longer be checked';
   if (!needsPage(report.verdict)) return report.verdict === 'pass' ? 'reconciles' : 'recovered, with a warning';
   const failed = checksOf(report).filter(([, { verdict }]) => verdict === 'fail');
-  const figures = failed.map(([name, check]) => (check.value === null ? name : `${name} ${describeValue(check)}`));
+  const figures = failed.map(([name, check]) =>
+    check.value === null && !check.decidedBy ? name : `${name} ${describeValue(check)}`,
+  );
   if (figures.length > 0) return figures.join(', ');
   if (report.verdict === 'fail') return 'does not reconcile';
   return report.errors.length > 0 || blockersOf(report) ? 'could not be checked' : 'no rows';
@@ -119,6 +121,7 @@ function oneDay(outcome: Outcome): string[] {
       `  ${check.summary}`,
     ]),
     ...remarks(report),
+    ...(report.coverage ? [report.coverage] : []),
     '',
     ...stageLines(report),
     '',

@@ -6,6 +6,7 @@ import { exceeds } from '../../model/figures.ts';
 import type { Erased } from '../../model/flow.ts';
 import { those } from '../../model/lists.ts';
 import type { Need } from '../../model/needs.ts';
+import { runnableChecks } from '../../model/pipeline.ts';
 import type { Reason } from '../../model/reasons.ts';
 import { rowsShort } from './books.ts';
 import { droppedRepeats, repeatsInSums, sumsRows } from './summed.ts';
@@ -49,9 +50,8 @@ function doubtsOf({ pipeline }: Evidence, { design, otherDays, tookDeletes }: Me
 /** An update and a replay leave the same log. A stage that declares updates, or whose replays Kafka would show, expects some. */
 function isOutOfSight({ pipeline, stages }: Evidence, { design }: Merges): boolean {
   const erasesByDesign = design.takesDeletes || (!stages.business && sumsRows(stages.raw));
-  return Boolean(
-    pipeline.raw?.version || pipeline.raw?.deleted || (erasesByDesign && pipeline.kafka?.key && pipeline.partLog),
-  );
+  const showsReplays = pipeline.kafka?.key && runnableChecks(pipeline).includes('ingestion');
+  return Boolean(pipeline.raw?.version || pipeline.raw?.deleted || (erasesByDesign && showsReplays));
 }
 
 /** The repeats that are certain, and the most that are likely, among `rows` that are in doubt. */

@@ -60,7 +60,7 @@ export const REPEAT_WORDS: WordsFor<keyof RepeatReasons | keyof NestedReasons> =
     sentences(
       `The engine has erased ${rowsOf(rows)}, which this check leaves out.`,
       ...say([because], day),
-      `The ingestion check is the judge of replays here${day.checks.ingestion ? '' : ', and it needs the kafka and partLog stages'}.`,
+      `The ingestion check is the judge of replays here${day.checks.ingestion ? '' : `, and it ${day.pipeline.skip?.includes('ingestion') ? 'is skipped' : 'needs the kafka and partLog stages'}`}.`,
       `A producer's replay shows only ${day.pipeline.kafka?.key ? 'if its messages equal the first ones' : 'with kafka.key'}.`,
     ),
   unplaced: ({ rows, placed, because }, day, say) =>
