@@ -7,7 +7,7 @@ import { parseInstant } from './model/window.ts';
 import { splitTime } from './run/deadlines.ts';
 import { type JobOptions, openJob } from './run/job.ts';
 import { run } from './run/run.ts';
-import { finishStep, itemStep, planStep } from './run/steps.ts';
+import { finishStep, itemStep, lookBackStep, planStep } from './run/steps.ts';
 import { openTelemetry, type Telemetry } from './run/telemetry.ts';
 
 interface LambdaContext {
@@ -33,7 +33,14 @@ const choice = { scheduledTime: optional, pipeline: optional, date: optional };
 const eventSchema = z.discriminatedUnion('step', [
   z.strictObject({ step: z.undefined().optional(), ...choice, from: optional, to: optional }),
   z.strictObject({ step: z.literal('plan'), ...choice }),
-  z.strictObject({ step: z.literal('item'), plan, pipeline: z.string(), date: z.iso.date() }),
+  z.strictObject({
+    step: z.literal('item'),
+    plan,
+    pipeline: z.string(),
+    date: z.iso.date(),
+    reason: z.literal('lookBack').optional(),
+  }),
+  z.strictObject({ step: z.literal('lookBack'), plan, pipeline: z.string(), dates: z.array(z.iso.date()).min(1) }),
   z.strictObject({ step: z.literal('finish'), plan }),
 ]);
 
@@ -66,7 +73,7 @@ function delivered(outcomes: Outcome[]): Result[] {
 async function respond(input: unknown, options: JobOptions, telemetry: Telemetry): Promise<Response> {
   const event = parseEvent(input);
   if (event.step === 'finish') {
-    const outcomes = await finishStep(await openJob(options), event.plan);
+    const outcomes = await finishStep(await openJob(options), event.plan, telemetry.lookedBack);
     telemetry.ended(outcomes);
     const results = delivered(outcomes);
     const verdict = worstVerdict(results.map((result) => result.verdict));
@@ -76,9 +83,16 @@ async function respond(input: unknown, options: JobOptions, telemetry: Telemetry
   }
   const chosen = { ...options, pipeline: event.pipeline };
   if (event.step === 'item') {
-    const outcome = await itemStep(await openJob(chosen), event.plan, event.pipeline, event.date);
+    const outcome = await itemStep(await openJob(chosen), event.plan, event.pipeline, event.date, event.reason);
+    if (!outcome) return [];
     telemetry.reconciled(outcome);
     return delivered([outcome])[0] as Result;
+  }
+  if (event.step === 'lookBack') {
+    const { pipeline, dates } = event;
+    const outcomes = await lookBackStep(await openJob(chosen), event.plan, { pipeline, dates: dates.toSorted() });
+    outcomes.forEach(telemetry.reconciled);
+    return delivered(outcomes);
   }
   const request = { ...event, scheduledAt: scheduledAt(event.scheduledTime) };
   if (event.step === 'plan') return planStep(await openJob(chosen), request);
@@ -86,7 +100,7 @@ async function respond(input: unknown, options: JobOptions, telemetry: Telemetry
   const outcomes = await run({
     ...chosen,
     ...request,
-    progress: { finished: (_, outcome) => telemetry.reconciled(outcome) },
+    progress: { finished: (_, outcome) => telemetry.reconciled(outcome), lookedBack: telemetry.lookedBack },
   });
   telemetry.ended(outcomes);
   return delivered(outcomes);

@@ -2,6 +2,7 @@
 
 import * as z from 'zod';
 import { CHECK_NAMES, VERDICTS } from '../model/report.ts';
+import { daysBetween } from '../model/window.ts';
 
 const VERSION = 1;
 /** For so many nights, a day that stands at fail or error is read again. */
@@ -28,12 +29,24 @@ const day = z.object({
   /** A page is owed however old the day gets. Without this, only a recheck pages for it. */
   owed: z.boolean(),
   told: z.array(told),
+  /** Last night's date when a look-back found the day bad. Its rechecks count from then. */
+  since: z.iso.date().optional(),
+});
+
+const agenda = z.object({
+  name: z.string(),
+  /** The latest day that has been entered in `due`, which a day leaves when its report is stored. */
+  lastNight: z.iso.date().optional(),
+  due: z.array(z.iso.date()),
+  /** Days that a look-back could not settle. They are looked at even once `lookBack` has passed them. */
+  unlooked: z.array(z.iso.date()).optional(),
+  /** For each date, the runs that began to reconcile it and have not ended. */
+  begun: z.record(z.iso.date(), z.number()).optional(),
 });
 
 const ledgerSchema = z.object({
   version: z.literal(VERSION),
-  /** `lastNight` is the latest day that has been entered in `due`, which a day leaves when its report is stored. */
-  pipelines: z.array(z.object({ name: z.string(), lastNight: z.iso.date().optional(), due: z.array(z.iso.date()) })),
+  pipelines: z.array(agenda),
   /** Only days that stand at fail or error, or whose recovery has yet to be sent. */
   days: z.array(day),
   /** Held by the run that is sending pages. */
@@ -58,6 +71,10 @@ export function parseLedger(text: string): Ledger {
   const { data } = ledgerSchema.safeParse(value);
   if (!data) throw new Error('it is damaged; restore it, or delete it to forget what has been paged');
   return data;
+}
+
+export function isRecent({ date, since = date }: LedgerDay, lastNight: string): boolean {
+  return daysBetween(since, lastNight) <= RECHECK_DAYS;
 }
 
 export function dayIn(

@@ -3,6 +3,7 @@ import { blockersOf, failedChecks, isWholeDay, type Outcome, undecidedChecks } f
 import type { Notice } from '../model/page.ts';
 import { checksOf, needsPage, type Report, verdictRank } from '../model/report.ts';
 import { DAY_MS } from '../model/window.ts';
+import { agendaOf, keepBegun, MOST_DEATHS } from './attempts.ts';
 import { dayIn, type Ledger, type LedgerDay, RECHECK_DAYS } from './ledger.ts';
 import { TERMINAL } from './pager.ts';
 
@@ -35,11 +36,23 @@ function awaitsReplica(report: Report): boolean {
   );
 }
 
-function recordOne(ledger: Ledger, outcome: Outcome, paging: boolean): void {
+/** A day that is given up is news once, even to those who were told that it could not be checked. */
+function recordAttempt(ledger: Ledger, { report, reason, isGivenUp }: Outcome): void {
+  const agenda = agendaOf(ledger, report.pipeline);
+  const deaths = agenda?.begun?.[report.date ?? ''];
+  if (!agenda || !deaths || reason === 'owed') return;
+  if (!isGivenUp) keepBegun(agenda, (date) => date !== report.date);
+  if (!isGivenUp || deaths > MOST_DEATHS) return;
+  agenda.begun = { ...agenda.begun, [report.date as string]: MOST_DEATHS + 1 };
+  for (const told of dayIn(ledger, report)?.told ?? []) delete told.verdict;
+}
+
+function recordOne(ledger: Ledger, outcome: Outcome, paging: boolean, lastNight?: string): void {
   const { report, location } = outcome;
   if (!isWholeDay(report)) return;
   const { pipeline, date, verdict, generatedAt } = report;
-  const agenda = ledger.pipelines.find(({ name }) => name === pipeline);
+  recordAttempt(ledger, outcome);
+  const agenda = agendaOf(ledger, pipeline);
   const wasDue = agenda?.due.includes(date) === true;
   if (agenda && location !== undefined && !awaitsReplica(report))
     agenda.due = agenda.due.filter((other) => other !== date);
@@ -62,14 +75,15 @@ function recordOne(ledger: Ledger, outcome: Outcome, paging: boolean): void {
     owed: needsPage(verdict) && (wasDue || paging || before?.owed === true),
     // Whether or not its recovery gets sent, a day that goes bad again is news.
     told: needsPage(verdict) ? told : told.map(({ pager, incidentKey }) => ({ pager, incidentKey })),
+    ...(outcome.reason === 'lookBack' && !needsPage(before?.verdict ?? 'pass') && { since: lastNight }),
   };
   if (before) Object.assign(before, day);
   else ledger.days.push(day);
 }
 
 /** Enters a run's findings. `pager` is undefined under --no-page. */
-export function record(ledger: Ledger, outcomes: Outcome[], pager: string | undefined): void {
-  for (const outcome of outcomes) recordOne(ledger, outcome, pager !== undefined);
+export function record(ledger: Ledger, outcomes: Outcome[], pager: string | undefined, lastNight?: string): void {
+  for (const outcome of outcomes) recordOne(ledger, outcome, pager !== undefined, lastNight);
   for (const day of ledger.days) if (pager && pager !== TERMINAL && !hasNews(day, pager)) day.owed = false;
   dropClosedDays(ledger);
 }

@@ -1,10 +1,10 @@
 // Folds a run's news into as few notices as will do.
 import { groupBy } from '../model/lists.ts';
-import { blockersOf, isWholeDay, type Outcome } from '../model/outcome.ts';
+import { blockersOf, isAskedFor, isWholeDay, type Outcome } from '../model/outcome.ts';
 import type { Notice, OpenDay } from '../model/page.ts';
 import { needsPage, type Report, verdictRank } from '../model/report.ts';
-import { ageOf, daysBetween, spanOf } from '../model/window.ts';
-import { dayIn, type Ledger, RECHECK_DAYS } from './ledger.ts';
+import { ageOf, spanOf } from '../model/window.ts';
+import { dayIn, isRecent, type Ledger } from './ledger.ts';
 import { markSent } from './news.ts';
 
 type NoticeDraft = Omit<Notice, 'resolves' | 'stillOpen'>;
@@ -50,14 +50,13 @@ function together(outcomes: Outcome[]): NoticeDraft[] {
 function draftsOf(ledger: Ledger, news: Outcome[], { pager, backfill }: Occasion): NoticeDraft[] {
   const blocked = news.filter(({ report }) => blockersOf(report));
   const own = news.filter((outcome) => isBad(outcome) && !blocked.includes(outcome));
-  const isTonights = ({ reason }: Outcome): boolean => reason === 'lastNight' || reason === 'requested';
   const toldUnder = ({ report }: Outcome): string =>
     dayIn(ledger, report)?.told.find((told) => told.pager === pager)?.incidentKey ?? '';
   const recovered = news.filter((outcome) => !isBad(outcome));
   const drafts = [
-    ...own.filter(isTonights).flatMap((outcome) => together([outcome])),
+    ...own.filter(isAskedFor).flatMap((outcome) => together([outcome])),
     ...outages(blocked),
-    ...together(own.filter((outcome) => !isTonights(outcome))),
+    ...together(own.filter((outcome) => !isAskedFor(outcome))),
     ...Array.from(
       groupBy(recovered, toldUnder),
       ([incidentKey, outcomes]): NoticeDraft => ({ kind: 'recovery', incidentKey, outcomes }),
@@ -76,9 +75,9 @@ function stillOpen(ledger: Ledger, { outcomes }: NoticeDraft, news: Outcome[], {
   const inTheNews = new Set(news.map(({ report }) => isWholeDay(report) && dayIn(ledger, report)));
   return ledger.days
     .filter((day) => pipelines.has(day.pipeline) && !inTheNews.has(day))
-    .flatMap(({ pipeline, date, verdict }): OpenDay[] => {
-      const before = daysBetween(date, lastNight);
-      const open = needsPage(verdict) && before >= 0 && before <= RECHECK_DAYS;
+    .flatMap((day): OpenDay[] => {
+      const { pipeline, date, verdict } = day;
+      const open = needsPage(verdict) && date <= lastNight && isRecent(day, lastNight);
       return open ? [{ pipeline, date, verdict, ageDays: ageOf(date, lastNight) }] : [];
     })
     .sort((a, b) => b.ageDays - a.ageDays);

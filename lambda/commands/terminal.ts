@@ -24,6 +24,10 @@ function describeRecheck({ report }: Outcome, { lastNight }: Plan): string {
   return `${describeOpenDay({ pipeline, date: date as string, verdict, ageDays })}.`;
 }
 
+function describeMoved({ report: { pipeline, date, verdict }, location, inconclusive }: Outcome): string {
+  return `${pipeline} ${date} has moved${inconclusive ? '.' : `, and stands at ${verdict}. ${location ?? ''}`}`.trim();
+}
+
 /**
  * Reports go to standard output, in the plan's order. All else goes to standard error: each stage's progress only
  * when a person is watching.
@@ -44,8 +48,11 @@ export function terminalProgress({ json, page = true }: { json: boolean; page?: 
       return;
     }
     const { report, location, inconclusive } = outcome;
-    if (task.reason === 'catchUp') console.error(`Caught up ${nameOf(task)}, which no run had finished.`);
-    if (!isOwnResult(task)) console.error(`Rechecked: ${describeRecheck(outcome, plan)}`);
+    if (task.reason === 'catchUp' && !outcome.isGivenUp)
+      console.error(`Caught up ${nameOf(task)}, which no run had finished.`);
+    if (outcome.isGivenUp) console.error(`${nameOf(task)}: ${report.notes[0]}`);
+    if (task.reason === 'lookBack') console.error(`Looked back: ${describeMoved(outcome)}`);
+    else if (!isOwnResult(task)) console.error(`Rechecked: ${describeRecheck(outcome, plan)}`);
     else console.log(json ? JSON.stringify(report) : `\n${renderSummary(report, location, paint)}\n`);
     if (inconclusive) console.error(`${nameOf(task)}: ${inconclusive.summary}`);
     if (inconclusive?.location) console.error(`This run's own report: ${inconclusive.location}`);
@@ -67,9 +74,21 @@ export function terminalProgress({ json, page = true }: { json: boolean; page?: 
     },
     finished(task, outcome): void {
       finished.set(task, outcome);
+      if (!plan.tasks.includes(task)) unprinted.push(task);
       const result = `${outcome.report.verdict}${outcome.inconclusive ? ', from an earlier run' : ''}`;
       if (plan.backfill) console.error(`[${finished.size}/${plan.tasks.length}] ${nameOf(task)} ${result}`);
       while (unprinted[0] && finished.has(unprinted[0])) print(unprinted.shift() as Task);
+    },
+    lookedBack(looks): void {
+      for (const { pipeline, unmoved, expired, unread, why } of looks) {
+        if (unmoved.length > 0) show(`  ✓ ${pipeline}: nothing has moved in ${counted(unmoved.length, 'earlier day')}`);
+        if (expired.length > 0)
+          console.error(
+            `${pipeline} ${expired.join(', ')}: rows have expired or been archived, so the stored report stands.`,
+          );
+        if (unread.length > 0)
+          console.error(`The look-back at ${pipeline} ${unread.join(', ')} waits for the next night. ${why}`);
+      }
     },
     ended(outcomes): void {
       unprinted.forEach(print);

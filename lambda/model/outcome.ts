@@ -3,15 +3,35 @@ import { isoInstant, type Window } from './window.ts';
 
 /**
  * Why a run takes up a day. `owed` is a day that is not read again: its stored report has news that on-call has
- * not had.
+ * not had. `lookBack` is one whose totals have moved since its report.
  */
-const PURPOSES = ['lastNight', 'requested', 'catchUp', 'recheck', 'owed'] as const;
+const PURPOSES = ['lastNight', 'requested', 'catchUp', 'recheck', 'owed', 'lookBack'] as const;
 export type Purpose = (typeof PURPOSES)[number];
 
 export interface Task {
   pipeline: string;
   window: Window;
   reason: Purpose;
+  /** How many runs ended while they read this day or, for last night's, the pipeline's days just before it. */
+  deaths?: number;
+}
+
+/** The days of one pipeline whose totals are to be read again, oldest first. */
+export interface LookBack {
+  pipeline: string;
+  dates: string[];
+}
+
+/** What came of them. A day without a stored report is in none of the lists. */
+export interface Looked {
+  pipeline: string;
+  moved: string[];
+  unmoved: string[];
+  /** A TTL or archiving has taken rows, so the totals can no longer be compared. */
+  expired: string[];
+  unread: string[];
+  /** Why those were not read. */
+  why?: string;
 }
 
 export interface Outcome {
@@ -22,6 +42,8 @@ export interface Outcome {
   location?: string;
   /** Present when `report` is an earlier run's, because this run was held up, or could not decide a check that had failed. */
   inconclusive?: { summary: string; location?: string };
+  /** The day has killed runs, and no nightly run reads it again. */
+  isGivenUp?: true;
   seconds: number;
   /** Whether this run sent a page or a recovery notice about it. */
   paged: boolean;
@@ -31,7 +53,12 @@ export interface Outcome {
 
 /** A run prints, and exits by, the days that it was asked for or is the first to reconcile. */
 export function isOwnResult({ reason }: { reason: Purpose }): boolean {
-  return reason !== 'recheck' && reason !== 'owed';
+  return reason === 'catchUp' || isAskedFor({ reason });
+}
+
+/** Last night's days, or those named by hand. All else only follows up. */
+export function isAskedFor({ reason }: { reason: Purpose }): boolean {
+  return reason === 'lastNight' || reason === 'requested';
 }
 
 /** Only a business day that had ended when it was read has a standing, which later runs follow up. */

@@ -4,7 +4,9 @@ import manifest from '../../package.json' with { type: 'json' };
 import { openPager, type Pager } from '../alert/pager.ts';
 import { type ConfigChoice, loadConfig, readConfigFile } from '../config/file.ts';
 import type { Config, Variables } from '../config/parse.ts';
+import type { GatherContext } from '../gather/reading.ts';
 import { describeError } from '../model/errors.ts';
+import type { Pipeline } from '../model/pipeline.ts';
 import type { Report } from '../model/report.ts';
 import { isoInstant } from '../model/window.ts';
 import { type Credentials, createCredentials } from '../sources/credentials.ts';
@@ -12,6 +14,7 @@ import { LEDGER_KEY, type LedgerFile, openLedger } from '../store/ledger-file.ts
 import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 import { type Deadlines, deadlinesFrom, type TimeLimits } from './deadlines.ts';
+import { readReport } from './publish.ts';
 
 export interface JobOptions extends ConfigChoice, TimeLimits {
   page?: boolean;
@@ -57,6 +60,22 @@ export async function openJob(options: JobOptions): Promise<Job> {
     ledger: openLedger(store),
     pager: options.page === false ? undefined : await openPager(config.pager),
     describe: (error) => describeError(error, [...credentials.secrets, ...awsSecrets(variables)]),
+  };
+}
+
+export const pipelineOf = ({ config }: Job, name: string): Pipeline =>
+  config.pipelines.find((pipeline) => pipeline.name === name) as Pipeline;
+
+export function contextOf(job: Job, pipeline: string, deadline: AbortSignal): GatherContext {
+  const { config, credentials, store, deadlines } = job;
+  return {
+    sources: config.sources,
+    concurrency: config.concurrency,
+    credentials,
+    deadline,
+    endsAt: deadlines.reading,
+    onStage: () => {},
+    storedReport: (date) => readReport(store, pipeline, date),
   };
 }
 

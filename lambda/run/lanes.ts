@@ -1,24 +1,26 @@
 // Runs a plan's tasks a few at a time, and shares the time among them.
 import { setMaxListeners } from 'node:events';
 import { OutOfTimeError } from '../model/errors.ts';
-import type { Task } from '../model/outcome.ts';
+import { isAskedFor, type Task } from '../model/outcome.ts';
+
+type Work = Pick<Task, 'reason'>;
 
 interface Lane {
-  task: Task;
+  task: Work;
   limit: AbortController;
 }
 
-const isExtra = ({ reason }: Task): boolean => reason === 'catchUp' || reason === 'recheck';
+const isExtra = (task: Work): boolean => !isAskedFor(task);
 
 /**
  * A task may take all the time that no other needs. The longest-running is stopped only when those that wait would
  * otherwise get less than half an equal share. Extras never stop one of the run's own tasks, and are left for the
  * next night if the time is up before they start. `work` must not throw.
  */
-export async function inLanes(
-  tasks: Task[],
+export async function inLanes<Item extends Work>(
+  tasks: Item[],
   { lanes, deadline }: { lanes: number; deadline: number },
-  work: (task: Task, limit: AbortSignal) => Promise<void>,
+  work: (task: Item, limit: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const running = new Set<Lane>();
   const started: Promise<void>[] = [];

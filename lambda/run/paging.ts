@@ -2,11 +2,12 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { agendaOf } from '../alert/attempts.ts';
 import type { Ledger } from '../alert/ledger.ts';
 import { markSending, markSent, newsAmong, record } from '../alert/news.ts';
 import { noticesFor } from '../alert/notices.ts';
 import type { Pager } from '../alert/pager.ts';
-import type { Outcome } from '../model/outcome.ts';
+import type { Looked, Outcome } from '../model/outcome.ts';
 import type { Notice } from '../model/page.ts';
 import { needsPage } from '../model/report.ts';
 import { renderNotice } from '../render/page.ts';
@@ -18,6 +19,21 @@ const LEASE_MS = 10_000;
 const LEASE_MS_A_NOTICE = 200;
 const POLL_MS = 250;
 const PAGES_AT_ONCE = 8;
+
+// Last night's pages go before the other days are read. Those that meet the same outage join its incident.
+const outagesTold = new WeakMap<Job, Notice[]>();
+
+function earlierOutage(job: Job, { kind, source, outcomes }: Notice): Notice | undefined {
+  const isSame = kind === 'outage' && !outcomes.some(({ isGivenUp }) => isGivenUp);
+  return isSame ? outagesTold.get(job)?.find((told) => told.source === source) : undefined;
+}
+
+function recordLooks(ledger: Ledger, looks: Looked[]): void {
+  for (const { pipeline, unread } of looks) {
+    const agenda = agendaOf(ledger, pipeline);
+    if (agenda) agenda.unlooked = unread.length > 0 ? unread : undefined;
+  }
+}
 
 /** Records the outcomes, and returns the notices that are this run's to send. */
 async function claim(job: Job, holder: string, decide: (ledger: Ledger) => Notice[]): Promise<Notice[]> {
@@ -43,7 +59,8 @@ async function send(job: Job, pager: Pager, notices: Notice[]): Promise<Notice[]
   const deadline = job.deadlines.pages();
   const sent = await pLimit(PAGES_AT_ONCE).map(notices, async (notice) => {
     try {
-      await pager.send(renderNotice(notice), deadline);
+      if (!earlierOutage(job, notice)) await pager.send(renderNotice(notice), deadline);
+      if (notice.kind === 'outage') outagesTold.set(job, [...(outagesTold.get(job) ?? []), notice]);
       for (const outcome of notice.outcomes) outcome.paged = true;
       return [notice];
     } catch (error) {
@@ -55,12 +72,22 @@ async function send(job: Job, pager: Pager, notices: Notice[]): Promise<Notice[]
 }
 
 /** Sets `paged` and adds to `failures` on the outcomes, and returns the failures that belong to no one of them. */
-export async function page(job: Job, { lastNight, backfill }: Plan, outcomes: Outcome[]): Promise<string[]> {
+export async function page(
+  job: Job,
+  { lastNight, backfill }: Plan,
+  outcomes: Outcome[],
+  looks: Looked[] = [],
+): Promise<string[]> {
   const { pager } = job;
   const decide = (ledger: Ledger, among = outcomes): Notice[] => {
-    record(ledger, among, pager?.name);
+    record(ledger, among, pager?.name, lastNight);
+    recordLooks(ledger, looks);
     if (!pager) return [];
-    return noticesFor(ledger, newsAmong(ledger, among, pager.name), { pager: pager.name, lastNight, backfill });
+    const news = newsAmong(ledger, among, pager.name);
+    return noticesFor(ledger, news, { pager: pager.name, lastNight, backfill }).map((notice) => ({
+      ...notice,
+      incidentKey: (earlierOutage(job, notice) ?? notice).incidentKey,
+    }));
   };
   if (outcomes.every(({ report }) => report.date === null)) {
     if (pager) await send(job, pager, decide(job.ledger.lastRead()));
@@ -81,7 +108,7 @@ export async function page(job: Job, { lastNight, backfill }: Plan, outcomes: Ou
   const unrecorded = failures.length > 0 ? outcomes : [];
   await job.ledger
     .update(job.deadlines.receipts(), (ledger) => {
-      record(ledger, unrecorded, pager.name);
+      record(ledger, unrecorded, pager.name, lastNight);
       for (const notice of sent) markSent(ledger, notice, pager.name);
       if (ledger.lease?.holder === holder) delete ledger.lease;
     })

@@ -1,6 +1,8 @@
-import { type Ledger, type LedgerDay, RECHECK_DAYS } from '../alert/ledger.ts';
+import { agendaOf, deathsInARow, deathsOf, keepBegun, MOST_DEATHS } from '../alert/attempts.ts';
+import { isRecent, type Ledger, type LedgerDay, RECHECK_DAYS } from '../alert/ledger.ts';
 import { hasNews } from '../alert/news.ts';
-import type { Purpose, Task } from '../model/outcome.ts';
+import type { LookBack, Purpose, Task } from '../model/outcome.ts';
+import type { Pipeline } from '../model/pipeline.ts';
 import { needsPage } from '../model/report.ts';
 import { addDays, chooseWindows, daysBetween, type WindowChoice, windowOf, yesterdayAt } from '../model/window.ts';
 import { type Job, ledgerFailure } from './job.ts';
@@ -15,6 +17,10 @@ export interface Plan {
   backfill: boolean;
   /** Last night's days, or those asked for, come first. */
   tasks: Task[];
+  /** Absent from the plans of earlier releases. */
+  lookBacks?: LookBack[];
+  /** An earlier run did not end, so this one notes even last night's days before it reads them. */
+  isWary?: boolean;
   failures: string[];
 }
 
@@ -57,12 +63,16 @@ function enterDue(ledger: Ledger, { pipelines, dates, lastNight, nightly }: DueD
 }
 
 function forgetOldDays(ledger: Ledger, lastNight: string): void {
-  ledger.days = ledger.days.filter(({ date, checkedAt, owed, told }) =>
-    owed || told.length > 0
-      ? daysBetween(checkedAt.slice(0, 10), lastNight) <= FORGET_AFTER_DAYS
-      : daysBetween(date, lastNight) <= RECHECK_DAYS,
+  ledger.days = ledger.days.filter((day) =>
+    day.owed || day.told.length > 0
+      ? daysBetween(day.checkedAt.slice(0, 10), lastNight) <= FORGET_AFTER_DAYS
+      : isRecent(day, lastNight),
   );
+  for (const agenda of ledger.pipelines) keepBegun(agenda, (date) => daysBetween(date, lastNight) <= FORGET_AFTER_DAYS);
 }
+
+const isGivenUp = (ledger: Ledger, pipeline: string, date: string): boolean =>
+  deathsOf(ledger, pipeline, date) > MOST_DEATHS;
 
 /** Missed days, oldest first since their evidence expires first; then the week's bad days; then news that is owed. */
 function followUps(ledger: Ledger, pipelines: string[], lastNight: string, pager?: string): FollowUp[] {
@@ -70,14 +80,15 @@ function followUps(ledger: Ledger, pipelines: string[], lastNight: string, pager
     .filter(({ name }) => pipelines.includes(name))
     .flatMap(({ name, due }) =>
       due
-        .filter((date) => date < lastNight)
+        .filter((date) => date < lastNight && !isGivenUp(ledger, name, date))
         .slice(0, CATCH_UPS_A_NIGHT)
         .map((date): FollowUp => ({ pipeline: name, date, reason: 'catchUp' })),
     );
   const reasonFor = (day: LedgerDay): Purpose | undefined => {
     if (day.date >= lastNight || !pipelines.includes(day.pipeline)) return undefined;
     if (missed.some(({ pipeline, date }) => date === day.date && pipeline === day.pipeline)) return undefined;
-    if (needsPage(day.verdict) && daysBetween(day.date, lastNight) <= RECHECK_DAYS) return 'recheck';
+    if (needsPage(day.verdict) && isRecent(day, lastNight) && !isGivenUp(ledger, day.pipeline, day.date))
+      return 'recheck';
     const followed = day.owed || day.told.some((told) => told.pager === pager);
     return pager !== undefined && followed && hasNews(day, pager) ? 'owed' : undefined;
   };
@@ -88,7 +99,27 @@ function followUps(ledger: Ledger, pipelines: string[], lastNight: string, pager
   return [missed, open].flatMap((days) => days.toSorted((a, b) => a.date.localeCompare(b.date)));
 }
 
-/** Only the nightly run, which is given no date, catches up and rechecks. A store that is down leaves it last night. */
+/** The days of a pipeline's look-back that nothing else takes up. One that a run died over is known to have moved. */
+function lookBackOf(ledger: Ledger, pipeline: Pipeline, lastNight: string, taken: FollowUp[]): [LookBack, FollowUp[]] {
+  const { name, lookBack = 0 } = pipeline;
+  const agenda = agendaOf(ledger, name);
+  const days = pipeline.business || pipeline.aggregate ? lookBack : 0;
+  const isInReach = (date: string): boolean =>
+    days > 0 && date < lastNight && daysBetween(date, lastNight) <= days + RECHECK_DAYS;
+  if (agenda?.unlooked) agenda.unlooked = agenda.unlooked.filter(isInReach);
+  const recent = Array.from({ length: days }, (_, index) => addDays(lastNight, index - days));
+  const dates = [...new Set([...(agenda?.unlooked ?? []), ...Object.keys(agenda?.begun ?? {}), ...recent])]
+    .filter((date) => isInReach(date) && !agenda?.due.includes(date) && !isGivenUp(ledger, name, date))
+    .filter((date) => !taken.some((other) => other.date === date && other.pipeline === name))
+    .sort();
+  const begun = dates.filter((date) => deathsOf(ledger, name, date) > 0);
+  return [
+    { pipeline: name, dates: dates.filter((date) => !begun.includes(date)) },
+    begun.map((date) => ({ pipeline: name, date, reason: 'lookBack' })),
+  ];
+}
+
+/** Only the nightly run, which is given no date, follows up. A store that is down leaves it last night. */
 export async function makePlan(job: Job, request: RunRequest): Promise<Plan> {
   const { config, pager } = job;
   const windows = chooseWindows(request, request.scheduledAt, config.timezone);
@@ -106,17 +137,26 @@ export async function makePlan(job: Job, request: RunRequest): Promise<Plan> {
   };
   if (dates.length === 0) return plan;
 
-  const consult = (ledger: Ledger): FollowUp[] => {
+  const consult = (ledger: Ledger): Partial<Plan> => {
+    const isWary = pipelines.some((name) => agendaOf(ledger, name)?.due.length);
     enterDue(ledger, { pipelines, dates: nightly || pager ? dates : [], lastNight, nightly });
-    if (!nightly) return [];
+    if (!nightly) return {};
     forgetOldDays(ledger, lastNight);
-    return followUps(ledger, pipelines, lastNight, pager?.name);
+    const open = followUps(ledger, pipelines, lastNight, pager?.name);
+    const looks = config.pipelines.map((pipeline) => lookBackOf(ledger, pipeline, lastNight, open));
+    const withDeaths = (task: Task, deaths: number): Task => (deaths > 0 ? { ...task, deaths } : task);
+    const tasks = [
+      ...plan.tasks.map((task) => withDeaths(task, deathsInARow(ledger, task.pipeline, lastNight))),
+      ...[...open, ...looks.flatMap(([, begun]) => begun)].map(({ date, ...task }) =>
+        withDeaths({ ...task, window: windowOf(date, config.timezone) }, deathsOf(ledger, task.pipeline, date)),
+      ),
+    ];
+    return { tasks, isWary, lookBacks: looks.flatMap(([look]) => (look.dates.length > 0 ? [look] : [])) };
   };
   const more = await job.ledger.update(job.deadlines.plan(), consult).catch((error) => {
     // A run by hand needs nothing from the ledger yet, and reports the fault if it lasts.
     if (nightly) plan.failures.push(ledgerFailure(job, error));
-    return consult(job.ledger.lastRead());
+    return { ...consult(job.ledger.lastRead()), lookBacks: [] };
   });
-  plan.tasks.push(...more.map(({ date, ...task }) => ({ ...task, window: windowOf(date, config.timezone) })));
-  return plan;
+  return { ...plan, ...more };
 }

@@ -1,14 +1,17 @@
 import pLimit from 'p-limit';
+import { MOST_DEATHS, markBegun } from '../alert/attempts.ts';
+import { record } from '../alert/news.ts';
 import type { Evidence } from '../model/evidence.ts';
-import { blockersOf, isOwnResult, type Outcome, type Task } from '../model/outcome.ts';
+import { blockersOf, isAskedFor, isOwnResult, type Looked, type Outcome, type Task } from '../model/outcome.ts';
 import { needsPage, type StageName, worstVerdict } from '../model/report.ts';
 import { hangUpsFinished } from '../sources/waiting.ts';
 import { type Job, type JobOptions, openJob } from './job.ts';
 import { inLanes } from './lanes.ts';
+import { lookBackAtAll, tasksOf, withUnsettled } from './look-back.ts';
 import { page } from './paging.ts';
 import { makePlan, type Plan, type RunRequest } from './plan.ts';
 import { publishIndex } from './publish-index.ts';
-import { recall, runTask } from './task.ts';
+import { giveUp, isHopeless, recall, runTask } from './task.ts';
 
 export interface Progress {
   planned?(plan: Plan): void;
@@ -19,6 +22,8 @@ export interface Progress {
   gathered?(evidence: Evidence): void;
   /** The report is stored; pages come later. */
   finished?(task: Task, outcome: Outcome): void;
+  /** After the days that had moved have been reconciled. */
+  lookedBack?(looks: Looked[]): void;
   ended?(outcomes: Outcome[]): void;
 }
 
@@ -32,10 +37,10 @@ const PATIENCE_MS = 60_000;
 export const READS_AT_ONCE = 16;
 
 /** Pages, and then updates the index. A failure that is the whole run's is added to every outcome. */
-export async function conclude(job: Job, plan: Plan, results: Outcome[]): Promise<Outcome[]> {
+export async function conclude(job: Job, plan: Plan, results: Outcome[], looks: Looked[]): Promise<Outcome[]> {
   const owed = plan.tasks.filter(({ reason }) => reason === 'owed');
   const outcomes = [...results, ...(await pLimit(READS_AT_ONCE).map(owed, (task) => recall(job, task))).flat()];
-  const failures = [...plan.failures, ...(await page(job, plan, outcomes))];
+  const failures = [...plan.failures, ...(await page(job, plan, outcomes, looks))];
 
   const latest = outcomes.flatMap(({ report, location }) => (location && report.date ? [report] : []));
   try {
@@ -46,7 +51,10 @@ export async function conclude(job: Job, plan: Plan, results: Outcome[]): Promis
   return outcomes.map((outcome) => ({ ...outcome, failures: [...new Set([...outcome.failures, ...failures])] }));
 }
 
-/** Reconciles, stores and pages. It throws only a ConfigError, and only before it connects to anything. */
+/**
+ * Reconciles, stores and pages. It throws only a ConfigError, and only before it connects to anything.
+ * Any day may kill the process, so the likelier it is to, and the less it matters, the later it comes.
+ */
 export async function run(options: RunOptions): Promise<Outcome[]> {
   const { progress, patienceMs = PATIENCE_MS } = options;
   const job = await openJob(options);
@@ -55,37 +63,85 @@ export async function run(options: RunOptions): Promise<Outcome[]> {
   progress?.planned?.(plan);
 
   const finished = new Map<Task, Outcome>();
-  // Pages wait for the end of the run, so as to be few. A slow pipeline must not hold up another's, though.
+  // Pages wait for one another, so as to be few. A slow pipeline must not hold up another's, though.
   let earlyPages: Promise<unknown> = Promise.resolve();
   const timers: NodeJS.Timeout[] = [];
-  const pageSoon = (outcome: Outcome): void => {
-    const pageNow = (): void => {
+  const tried = new Set<Outcome>();
+  function pageNow(outcomes: Outcome[]): Promise<unknown> {
+    earlyPages = earlyPages.then(async () => {
+      if (Date.now() >= job.deadlines.reading || outcomes.every((outcome) => tried.has(outcome))) return;
       // What fails here is tried again, and reported, at the end.
-      const trial = { ...outcome, failures: [...outcome.failures] };
-      earlyPages = earlyPages.then(async () => {
-        if (Date.now() < job.deadlines.reading) await page(job, plan, [trial]);
-        outcome.paged = trial.paged;
-      });
-    };
-    timers.push(setTimeout(pageNow, patienceMs));
-  };
+      const trials = outcomes.map((outcome) => ({ ...outcome, failures: [...outcome.failures] }));
+      await page(job, plan, trials);
+      for (const [index, outcome] of outcomes.entries())
+        tried.add(Object.assign(outcome, { paged: trials[index]?.paged }));
+    });
+    return earlyPages;
+  }
+  const pageTheBad = (): Promise<unknown> =>
+    pageNow(tasks.flatMap((task) => finished.get(task) ?? []).filter(({ report }) => needsPage(report.verdict)));
 
-  await inLanes(tasks, { lanes: job.config.concurrency, deadline: job.deadlines.reading }, async (task, deadline) => {
+  // What has ended is entered too, so that its news is owed if the run dies. A fault is reported at the end.
+  const oneAtATime = pLimit(1);
+  let noted = 0;
+  let canNote = plan.failures.length === 0;
+  const noteBegun = (task: Task): Promise<void> =>
+    oneAtATime(async () => {
+      if (!canNote) return;
+      const ended = [...finished.values()].slice(noted);
+      noted += ended.length;
+      const noting = job.ledger.update(job.deadlines.plan(), (ledger) => {
+        record(ledger, ended, job.pager?.name, plan.lastNight);
+        markBegun(ledger, task);
+      });
+      canNote = await noting.then(
+        () => true,
+        () => false,
+      );
+    });
+
+  async function work(task: Task, deadline: AbortSignal): Promise<void> {
+    if (task.deaths && !isHopeless(task)) await pageTheBad();
+    if (!isHopeless(task) && (plan.isWary || !isAskedFor(task))) await noteBegun(task);
     progress?.started?.(task);
     const onStage = (stage: StageName, evidence: { rows: number } | undefined): void =>
       progress?.stageRead?.(task, stage, evidence);
-    const outcome = await runTask(job, task, { deadline, onStage, onEvidence: progress?.gathered });
+    const outcome = await (isHopeless(task)
+      ? giveUp(job, task)
+      : runTask(job, task, { deadline, onStage, onEvidence: progress?.gathered }));
     finished.set(task, outcome);
     progress?.finished?.(task, outcome);
-    const isOwn = task.reason === 'lastNight' || task.reason === 'requested';
     const { report } = outcome;
-    if (isOwn && !plan.backfill && needsPage(report.verdict) && !blockersOf(report)) pageSoon(outcome);
-  });
+    if (isAskedFor(task) && !plan.backfill && needsPage(report.verdict) && !blockersOf(report))
+      timers.push(setTimeout(() => pageNow([outcome]), patienceMs));
+  }
+  const together = (some: Task[]): Promise<void> =>
+    inLanes(some, { lanes: job.config.concurrency, deadline: job.deadlines.reading }, work);
+  const singly = (some: Task[]): Promise<void> =>
+    inLanes(
+      some.toSorted((a, b) => (a.deaths ?? 0) - (b.deaths ?? 0)),
+      { lanes: 1, deadline: job.deadlines.reading },
+      work,
+    );
+
+  const own = tasks.filter(isAskedFor);
+  const others = tasks.filter((task) => !isAskedFor(task));
+  await together(own.filter(({ deaths }) => !deaths));
+  await singly(own.filter(({ deaths }) => deaths && deaths < MOST_DEATHS));
+  if (others.length > 0 || plan.lookBacks?.length) await pageTheBad();
+  await together(others.filter((task) => !task.deaths || isHopeless(task)));
+  const found = await lookBackAtAll(job, plan.lookBacks ?? [], [...finished.values()]);
+  const moved = found.flatMap((looked) => tasksOf(job, looked));
+  tasks.push(...moved);
+  await together(moved);
+  await singly([...others, ...own].filter((task) => task.deaths && !finished.has(task)));
   timers.forEach(clearTimeout);
   await earlyPages;
 
   const results = tasks.flatMap((task) => finished.get(task) ?? []);
-  const outcomes = await conclude(job, plan, results);
+  const looks = withUnsettled(found, results);
+  progress?.lookedBack?.(looks);
+  const outcomes = await conclude(job, plan, results, looks);
   // A statement that the deadline cut short may still be being cancelled.
   await hangUpsFinished();
   progress?.ended?.(outcomes);

@@ -2,15 +2,15 @@
 
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { MOST_DEATHS } from '../alert/attempts.ts';
 import { dayIn } from '../alert/ledger.ts';
 import { gather } from '../gather/gather.ts';
+import { gatherDays } from '../gather/look-back.ts';
 import type { GatherContext } from '../gather/reading.ts';
 import { reportFolder } from '../model/layout.ts';
 import {
-  blockersOf,
-  decidesNothing,
   emptyChecks,
-  failedChecks,
+  isAskedFor,
   isWholeDay,
   type Outcome,
   type Task,
@@ -18,20 +18,27 @@ import {
   unfinishedReport,
 } from '../model/outcome.ts';
 import type { Pipeline } from '../model/pipeline.ts';
-import { type CheckName, needsPage, type Reconciled, type Report } from '../model/report.ts';
+import { needsPage, type Reconciled, type Report } from '../model/report.ts';
 import { isoInstant, type Window } from '../model/window.ts';
 import { CAUSE_WORDS } from '../render/report/causes.ts';
 import { writeReport } from '../render/report.ts';
-import { describeStageError } from '../render/wording.ts';
 import { decide } from '../verdict/decide.ts';
 import type { CauseId } from '../verdict/diagnose.ts';
-import type { Job } from './job.ts';
+import { movedFigures, SIDES } from '../verdict/moves.ts';
+import { contextOf, type Job, pipelineOf } from './job.ts';
+import { quietReading } from './look-back.ts';
 import { publishReport, readReport } from './publish.ts';
+import { type Afresh, couldNotCheck, definitionsOf, succeed } from './succession.ts';
 
 // A cause that is missing here needs its words in render/report/causes.ts.
 CAUSE_WORDS satisfies Record<CauseId, unknown>;
 
 const WIND_DOWN_MS = 10_000;
+// ClickHouse's Kafka engine, the slowest of the usual sinks, flushes every 7.5 s.
+const IN_FLIGHT_MS = 10_000;
+const MOST_SECOND_LOOKS = 3;
+
+type Result = Reconciled & { afresh?: Afresh };
 
 const latestOf = ({ store }: Job, report: Report): string => `${store.root}/${reportFolder(report)}/report.html`;
 
@@ -42,42 +49,68 @@ export function unfinished(job: Job, task: Task, note: string): Reconciled {
   };
 }
 
-/** Why the day's earlier report says more than this one, if it does. */
-function whyItStands(earlier: Report, report: Report): string | undefined {
-  const failed = failedChecks(earlier);
-  const stands = (check: CheckName, why: string): string =>
-    `The ${check} check could not be decided again, so the earlier finding stands. ${why}`;
-  const undecided = failed.find((name) => undecidedChecks(report).includes(name));
-  if (undecided) return stands(undecided, report.checks[undecided]?.summary ?? report.notes.join(' '));
-  const emptied = failed.find((name) => emptyChecks(report).includes(name) && !emptyChecks(earlier).includes(name));
-  if (emptied) return stands(emptied, 'The rows that it failed on are all gone, and may have expired.');
-  if (!blockersOf(report) || needsPage(earlier.verdict) || decidesNothing(earlier)) return undefined;
-  const why = report.errors.length > 0 ? report.errors.map(describeStageError) : report.notes;
-  return `This run could not check the day, so the report of ${earlier.generatedAt} stands. ${why.join(' ')}`;
+/** Nobody asked for a day of the look-back, so a reading that settles nothing leaves its report and its pager alone. */
+function settlesNothing({ verdict, stages }: Report): boolean {
+  return verdict === 'error' || (verdict !== 'fail' && SIDES.some((side) => stages[side]?.stale));
 }
 
-async function standing({ store }: Job, report: Report): Promise<{ earlier: Report; summary: string } | undefined> {
-  if (!isWholeDay(report) || undecidedChecks(report).length + emptyChecks(report).length === 0) return undefined;
-  const earlier = await readReport(store, report.pipeline, report.date);
-  if (!earlier || !isWholeDay(earlier)) return undefined;
-  const summary = whyItStands(earlier, report);
-  return summary === undefined ? undefined : { earlier, summary };
+interface Standing {
+  report: Report;
+  kept?: { earlier: Report; summary: string };
 }
 
-export async function storeResult(job: Job, { reason }: Task, reconciled: Reconciled): Promise<Outcome> {
-  const outcome: Outcome = { report: reconciled.report, reason, seconds: 0, paged: false, failures: [] };
+async function standing({ store }: Job, { reason }: Task, { report, afresh }: Result): Promise<Standing> {
+  if (!isWholeDay(report)) return { report };
+  const earlier = await readReport(store, report.pipeline, report.date).catch((error) => {
+    const mayHideFail = undecidedChecks(report).length + emptyChecks(report).length > 0;
+    if (mayHideFail && report.verdict !== 'fail') throw error;
+  });
+  if (!earlier || !isWholeDay(earlier)) return { report };
+  const next = succeed(earlier, report, afresh);
+  const isIdle = reason === 'lookBack' && settlesNothing(next.report);
+  const summary = next.stands ?? (isIdle ? couldNotCheck(earlier, report) : undefined);
+  return summary === undefined ? { report: next.report } : { report, kept: { earlier, summary } };
+}
+
+export async function storeResult(job: Job, task: Task, result: Result): Promise<Outcome> {
+  const outcome: Outcome = { report: result.report, reason: task.reason, seconds: 0, paged: false, failures: [] };
   try {
-    const kept = await standing(job, reconciled.report).catch(async (error) => {
-      if (reconciled.report.verdict === 'fail') return undefined;
-      const copy = await publishReport(job.store, reconciled, { asLatest: false });
+    const { report, kept } = await standing(job, task, result).catch(async (error) => {
+      const copy = await publishReport(job.store, result, { asLatest: false });
       throw new Error(`it is kept only as ${copy}, since it might replace a fail: ${job.describe(error)}`);
     });
+    outcome.report = kept?.earlier ?? report;
     if (kept) {
-      outcome.report = kept.earlier;
       outcome.location = latestOf(job, kept.earlier);
       outcome.inconclusive = { summary: kept.summary };
     }
-    (outcome.inconclusive ?? outcome).location = await publishReport(job.store, reconciled, { asLatest: !kept });
+    const location = await publishReport(job.store, { ...result, report }, { asLatest: !kept });
+    (outcome.inconclusive ?? outcome).location = location;
+  } catch (error) {
+    outcome.failures.push(`The report could not be stored in ${job.store.root}: ${job.describe(error)}`);
+  }
+  return outcome;
+}
+
+export const isHopeless = (task: Task): boolean => !isAskedFor(task) && (task.deaths ?? 0) >= MOST_DEATHS;
+
+/** The day becomes an error, unless it has failed. Either way, on-call is told why it is not read again. */
+export async function giveUp(job: Job, task: Task): Promise<Outcome> {
+  const note = `${task.deaths} runs were killed while they read this day, as by a lack of memory or a hard time limit, so no nightly run reads it again. Run it by hand, with more of both.`;
+  const outcome: Outcome = {
+    report: unfinished(job, task, note).report,
+    reason: task.reason,
+    isGivenUp: true,
+    seconds: 0,
+    paged: false,
+    failures: [],
+  };
+  try {
+    const earlier = await readReport(job.store, task.pipeline, task.window.date as string);
+    if (earlier?.verdict === 'fail')
+      return { ...outcome, report: { ...earlier, notes: [note, ...earlier.notes] }, location: latestOf(job, earlier) };
+    const report = { ...outcome.report, moved: earlier?.moved };
+    outcome.location = await publishReport(job.store, { report, differences: [] });
   } catch (error) {
     outcome.failures.push(`The report could not be stored in ${job.store.root}: ${job.describe(error)}`);
   }
@@ -89,7 +122,7 @@ export async function reconcile(
   window: Window,
   stamp: Pick<Report, 'runId' | 'producedBy'>,
   context: GatherContext,
-): Promise<Reconciled> {
+): Promise<Result> {
   const isLive = window.to > Date.now();
   const { evidence, differences, keysOfTraces } = await gather({
     ...context,
@@ -102,7 +135,34 @@ export async function reconcile(
   const run = { window, isLive, stamp: { ...stamp, generatedAt: isoInstant(Date.now()) } };
   const findings = decide(evidence);
   const toResend = findings.resend?.traces.flatMap((index) => keysOfTraces[index] ?? []);
-  return { report: writeReport(evidence, findings, run), differences, toResend };
+  const report = { ...writeReport(evidence, findings, run), definitions: definitionsOf(pipeline) };
+  const isRecalled = evidence.stages.kafka?.notes.some(({ code }) => code === 'earlier-count');
+  const afresh: Afresh = { pipeline, totals: evidence.stages, recalled: isRecalled ? ['kafka'] : [] };
+  return { report, differences, toResend, afresh };
+}
+
+/**
+ * Last night's rows have had hours to arrive, but a change to an older day may be seconds old. So before such a change
+ * fails a day, it gets a moment, and the day is reconciled again for as long as its totals keep moving.
+ */
+async function reconcileAtRest(job: Job, task: Task, context: GatherContext): Promise<Result> {
+  const { window, reason } = task;
+  const pipeline = pipelineOf(job, task.pipeline);
+  let result = await reconcile(pipeline, window, job.stamp, context);
+  if (reason !== 'lookBack' || result.report.verdict !== 'fail') return result;
+  const earlier = await context.storedReport(window.date as string).catch(() => undefined);
+  const { business } = result.report.stages;
+  if (!earlier || needsPage(earlier.verdict) || movedFigures(pipeline, earlier.stages, { business }).length === 0)
+    return result;
+
+  for (let looks = 0; looks < MOST_SECOND_LOOKS && result.report.verdict === 'fail'; looks++) {
+    const pause = Math.min(IN_FLIGHT_MS, pipeline.sink.commitInterval, (job.deadlines.reading - Date.now()) / 4);
+    await sleep(Math.max(pause, 0), undefined, { signal: context.deadline }).catch(() => {});
+    const totals = await gatherDays(quietReading(job, task.pipeline, window, context.deadline), [window]);
+    if (movedFigures(pipeline, result.report.stages, totals.get(window) ?? {}).length === 0) break;
+    result = await reconcile(pipeline, window, job.stamp, context);
+  }
+  return result;
 }
 
 /** Never throws. Reading stops when `deadline` aborts. */
@@ -112,19 +172,7 @@ export async function runTask(
   { deadline, onStage, onEvidence }: Pick<GatherContext, 'deadline' | 'onStage' | 'onEvidence'>,
 ): Promise<Outcome> {
   const startedAt = performance.now();
-  const { config, credentials, store } = job;
-  const pipeline = config.pipelines.find(({ name }) => name === task.pipeline) as Pipeline;
-  const storedReport = (date: string): Promise<Report | undefined> => readReport(store, pipeline.name, date);
-  const context = {
-    sources: config.sources,
-    concurrency: config.concurrency,
-    credentials,
-    deadline,
-    onStage,
-    onEvidence,
-    storedReport,
-    endsAt: job.deadlines.reading,
-  };
+  const context = { ...contextOf(job, task.pipeline, deadline), onStage, onEvidence };
 
   const ended = new AbortController();
   const overdue = async (): Promise<never> => {
@@ -132,7 +180,7 @@ export async function runTask(
     await sleep(Math.max(0, Math.min(WIND_DOWN_MS, (job.deadlines.reports - Date.now()) / 2)), undefined, ended);
     throw new Error('it went on past its time limit');
   };
-  const reconciled = await Promise.race([reconcile(pipeline, task.window, job.stamp, context), overdue()])
+  const reconciled = await Promise.race([reconcileAtRest(job, task, context), overdue()])
     .catch((error) => unfinished(job, task, `The reconciliation did not finish: ${job.describe(error)}.`))
     .finally(() => ended.abort());
   return { ...(await storeResult(job, task, reconciled)), seconds: (performance.now() - startedAt) / 1000 };

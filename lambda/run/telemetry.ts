@@ -2,7 +2,7 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import Big from 'big.js';
-import type { Outcome } from '../model/outcome.ts';
+import type { Looked, Outcome } from '../model/outcome.ts';
 import { checksOf, needsPage, verdictRank, worstVerdict } from '../model/report.ts';
 import { ageOf } from '../model/window.ts';
 
@@ -12,6 +12,7 @@ const LEVELS = { pass: 'info', warn: 'warn', error: 'error', fail: 'error' } as 
 export interface Telemetry {
   logger: Logger;
   reconciled(outcome: Outcome): void;
+  lookedBack(looks: Looked[]): void;
   ended(outcomes: Outcome[]): void;
 }
 
@@ -52,6 +53,13 @@ export function openTelemetry(requestId: string | undefined): Telemetry {
         inconclusive,
         seconds,
       });
+    },
+    lookedBack(looks): void {
+      for (const looked of looks) {
+        const { moved, unread, expired } = looked;
+        if (moved.length + unread.length + expired.length === 0) continue;
+        logger[unread.length > 0 ? 'warn' : 'info']('looked back', { ...looked });
+      }
     },
     ended(outcomes): void {
       const failures = [...new Set(outcomes.flatMap((outcome) => outcome.failures))];

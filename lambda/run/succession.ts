@@ -1,0 +1,81 @@
+// A day's new report, set against its stored one.
+import { createHash } from 'node:crypto';
+import { blockersOf, decidesNothing, failedChecks, undecidedChecks } from '../model/outcome.ts';
+import type { Pipeline, TableStage } from '../model/pipeline.ts';
+import { type MovedFigure, needsPage, type Report, type StageName } from '../model/report.ts';
+import { changeNotes, redefinedNote } from '../render/changes.ts';
+import { describeStageError } from '../render/wording.ts';
+import { movedFigures, type SideTotals } from '../verdict/moves.ts';
+import { hasExpired, isDefinedAlike, lapsedChecks, withCarriedOver } from '../verdict/succession.ts';
+
+/** What a reconciliation knows beyond its report. */
+export interface Afresh {
+  pipeline: Pipeline;
+  totals: SideTotals;
+  /** The stages whose count is the earlier report's. */
+  recalled: StageName[];
+}
+
+const inKeyOrder = (_: string, value: unknown): unknown =>
+  value && typeof value === 'object' && !Array.isArray(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
+
+export function definitionsOf(pipeline: Pipeline): Record<string, string> {
+  const totalled = (stage?: TableStage): object | undefined =>
+    stage && { ...stage, breakdownBy: undefined, columns: undefined };
+  const { business, kafka, partLog, raw, aggregate, thresholds, sink } = pipeline;
+  const parts = {
+    business: totalled(business),
+    kafka: kafka && { ...kafka, budget: undefined },
+    partLog,
+    raw: totalled(raw),
+    aggregate: totalled(aggregate),
+    thresholds,
+    sink,
+  };
+  const digest = (part: object): string =>
+    createHash('sha256').update(JSON.stringify(part, inKeyOrder)).digest('hex').slice(0, 12);
+  return Object.fromEntries(Object.entries(parts).flatMap(([name, part]) => (part ? [[name, digest(part)]] : [])));
+}
+
+export const coversSameHours = ({ window: one }: Report, { window: other }: Report): boolean =>
+  one.from === other.from && one.to === other.to;
+
+/** Why the day's earlier report says more than this one, if it does. */
+function whyItStands(earlier: Report, report: Report, hasMoved: boolean): string | undefined {
+  // New totals are worth a new report, which carries the fail over.
+  const held = lapsedChecks(earlier, report).find(
+    (name) => failedChecks(earlier).includes(name) && !(hasMoved && hasExpired(name, earlier, report)),
+  );
+  if (held) {
+    const why = undecidedChecks(report).includes(held)
+      ? (report.checks[held]?.summary ?? report.notes.join(' '))
+      : 'The rows that it failed on are all gone, and may have expired.';
+    return `The ${held} check could not be decided again, so the earlier finding stands. ${why}`;
+  }
+  if (!blockersOf(report) || needsPage(earlier.verdict) || decidesNothing(earlier)) return undefined;
+  return couldNotCheck(earlier, report);
+}
+
+export function couldNotCheck(earlier: Report, report: Report): string {
+  const why = report.errors.length > 0 ? report.errors.map(describeStageError) : report.notes;
+  return `This run could not check the day, so the report of ${earlier.generatedAt} stands. ${why.join(' ')}`;
+}
+
+/** The report as it is to be stored, and why it must not replace the earlier one, if so. */
+export function succeed(earlier: Report, report: Report, afresh?: Afresh): { report: Report; stands?: string } {
+  const isSameDay = coversSameHours(earlier, report);
+  const isFresh = ({ stage }: MovedFigure): boolean => !earlier.stages[stage]?.stale && !report.stages[stage]?.stale;
+  const differing =
+    afresh && isSameDay ? movedFigures(afresh.pipeline, earlier.stages, afresh.totals).filter(isFresh) : [];
+  const figures = differing.filter(({ stage }) => isDefinedAlike(earlier, report, stage) !== false);
+  const stands = whyItStands(earlier, report, differing.length > 0);
+  if (stands !== undefined || !isSameDay) return { report, stands };
+
+  const move = { after: earlier.generatedAt, before: report.generatedAt, figures };
+  const moved = [...(earlier.moved ?? []), ...(figures.length > 0 ? [move] : [])];
+  const next = { ...withCarriedOver(earlier, report, afresh?.recalled), ...(moved.length > 0 && { moved }) };
+  const redefined = figures.length < differing.length ? [redefinedNote(earlier)] : [];
+  return { report: { ...next, notes: [...next.notes, ...redefined, ...changeNotes(next)] } };
+}

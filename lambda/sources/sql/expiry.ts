@@ -1,0 +1,24 @@
+// Signs that a table sheds its old rows.
+import type { TableStage } from '../../model/pipeline.ts';
+import { DAY_MS, type Window, windowOf } from '../../model/window.ts';
+import { describeStage, windowCondition } from './columns.ts';
+import { stageRows } from './names.ts';
+import type { SqlSession } from './session.ts';
+
+const LONG_AGO = '1971-01-01';
+
+/** Whatever the stage's `where`, since a row that it leaves out has not been archived. */
+export async function holdsOlderRows(session: SqlSession, stage: TableStage, window: Window): Promise<boolean> {
+  const from = stageRows(stage, session.dialect);
+  const { time } = await describeStage(session, stage, from);
+  const before = { ...windowOf(LONG_AGO, window.timezone), to: window.from };
+  const isOlder = windowCondition(stage, time, before, session.dialect);
+  return (await session.query(`SELECT 1 AS tieout_found FROM ${from} WHERE ${isOlder} LIMIT 1`)).length > 0;
+}
+
+/** Of a ClickHouse table. A TTL that counts from a date, in the server's zone, comes up to a day early. */
+export async function mayHaveExpired(session: SqlSession, { table }: TableStage, window: Window): Promise<boolean> {
+  if (!table) return false;
+  const { shortestLifeMs } = await import('../clickhouse/ttl.ts');
+  return window.from - DAY_MS + (await shortestLifeMs(session, table)) <= Date.now();
+}
