@@ -9,7 +9,7 @@ const MOST_MOVES = 5;
 const SIDE_NAMES = { business: 'the books', aggregate: 'the dashboard' } as const;
 
 const inZone = (instant: string, zone: string): string =>
-  DateTime.fromISO(instant, { zone }).toFormat('yyyy-MM-dd HH:mm');
+  DateTime.fromISO(instant, { zone }).toFormat('yyyy-MM-dd HH:mm:ss');
 
 const listed = (items: string[]): string => new Intl.ListFormat('en-GB').format(items);
 

@@ -11,6 +11,7 @@ import type { Job } from './job.ts';
 import { inLanes } from './lanes.ts';
 import { lookBackAtAll, tasksOf, unread, withUnsettled } from './look-back.ts';
 import { makePlan, type Plan, type RunRequest } from './plan.ts';
+import { readReport } from './publish.ts';
 import { conclude, READS_AT_ONCE } from './run.ts';
 import { giveUp, isHopeless, runTask, storeResult, unfinished } from './task.ts';
 
@@ -31,11 +32,19 @@ function unpack<Content>(text: string): Content {
   return content;
 }
 
+/** An item costs an invocation, so a pipeline gets none until it has a report to look back at. */
+async function hasReport({ store }: Job, { pipeline, dates }: LookBack): Promise<boolean> {
+  for (const date of dates.toReversed()) if (await readReport(store, pipeline, date).catch(() => true)) return true;
+  return false;
+}
+
 export async function planStep(job: Job, request: RunRequest): Promise<{ bucket: string; key: string; plan: string }> {
   const place = splitS3Uri(job.store.root);
   if (!place) throw new ConfigError(`a plan needs its reports in S3, but they go to the folder ${job.store.root}`);
   const plan = await makePlan(job, request);
   const id = job.stamp.runId;
+  const worthIt = await pLimit(READS_AT_ONCE).map(plan.lookBacks ?? [], (look) => hasReport(job, look));
+  plan.lookBacks = plan.lookBacks?.filter((_, index) => worthIt[index]);
   // The map takes its items in order, so last night's come first.
   const items = [
     ...plan.tasks
