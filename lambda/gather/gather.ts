@@ -51,6 +51,7 @@ const FETCHES: Record<FetchedNeed, Fetch> = {
     daysBeside: await gatherDaysBeside(reading, evidence, kafka),
   })),
   'earlier-reports': async ({ reading }) => ({ earlier: await gatherEarlier(reading) }),
+  'shard-keys': async ({ reading, evidence }) => (await investigation()).gatherShardKeys(reading, evidence),
   'summing-engines': async ({ reading }) => (await investigation()).gatherSumming(reading),
   'repeat-times': async ({ reading }) => (await investigation()).gatherRepeatTimes(reading),
   'repair-plan': async ({ reading, evidence }, flow) => (await investigation()).gatherRepair(reading, evidence, flow),

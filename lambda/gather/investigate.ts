@@ -1,4 +1,4 @@
-// Evidence that only explains a verdict. What cannot be read is noted, and is never an error.
+// Evidence that explains a verdict, or narrows a count that is in doubt without it. What cannot be read is noted, and is never an error.
 
 import { DateTime } from 'luxon';
 import type { ClickHouseSource } from '../config/sources.ts';
@@ -12,11 +12,13 @@ import { planCopies } from '../sources/clickhouse/investigation/copies.ts';
 import { readDeduplication } from '../sources/clickhouse/investigation/deduplication.ts';
 import { timeRepeats } from '../sources/clickhouse/investigation/forensics.ts';
 import { planRepair } from '../sources/clickhouse/investigation/repair.ts';
+import { countRepeatedHashes, readKeyHashes } from '../sources/clickhouse/key-hashes.ts';
 import { summingEngineOf } from '../sources/clickhouse/summing.ts';
 import type { SqlSession } from '../sources/sql/session.ts';
 import { readTable } from '../sources/sql/table.ts';
 import { redeliveredGaps } from '../verdict/measure/redelivery.ts';
 import { askEachShard } from './each-shard.ts';
+import { requireFreshReplica } from './freshness.ts';
 import type { Reading } from './reading.ts';
 
 type InquirySubject = Reason<'uninvestigated'>['subject'];
@@ -52,6 +54,26 @@ export async function gatherSumming(reading: Reading): Promise<Pick<Evidence, 's
     (await inquireOfEach(reading, role, summingEngineOf))?.find(Boolean) ?? null;
   const [raw, aggregate] = await Promise.all([engineOf('raw'), engineOf('aggregate')]);
   return raw || aggregate ? { summing: { raw, aggregate } } : {};
+}
+
+// This bounds the memory, at the cost of reading a larger day several times.
+const MOST_HASHES_AT_ONCE = 4_000_000;
+
+export async function gatherShardKeys(
+  reading: Reading,
+  { stages: { raw } }: Evidence,
+): Promise<Pick<Evidence, 'repeatsAcrossShards'>> {
+  const parts = Math.ceil((raw?.rows ?? 0) / MOST_HASHES_AT_ONCE);
+  let repeatsAcrossShards = 0;
+  for (let part = 0; part < parts; part++) {
+    const hashes = await inquireOfEach(reading, 'shards', async (session, shard) => {
+      if (!raw?.stale) await requireFreshReplica(session, shard);
+      return readKeyHashes(session, shard, reading.window, { part, parts });
+    });
+    if (!hashes) return {};
+    repeatsAcrossShards += countRepeatedHashes(hashes.flat());
+  }
+  return { repeatsAcrossShards };
 }
 
 /** When the repeats were written and, if that looks like a redelivery, why ClickHouse took them. */

@@ -244,6 +244,8 @@ export interface Evidence {
   traces?: Trace[];
   /** The raw table's rows whose `insertedAt` lies in the window. */
   heldInserts?: number;
+  /** For each key of the raw rows, the shards that hold it beyond the first. */
+  repeatsAcrossShards?: number;
   feed?: Feed;
   laterRepeats?: LaterRepeats;
   summing?: Summing;

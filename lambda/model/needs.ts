@@ -6,6 +6,7 @@ export const FETCHED_NEEDS = [
   'sink-lag',
   'days-beside',
   'earlier-reports',
+  'shard-keys',
   'summing-engines',
   'repeat-times',
   'repair-plan',

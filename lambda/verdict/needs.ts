@@ -30,6 +30,7 @@ export function needsOf(evidence: Evidence, { checks, flow }: Findings): Fetched
     'sink-lag': pipeline.kafka?.group,
     'days-beside': unexplainedRows(evidence),
     'earlier-reports': checks.ingestion?.ruling === 'fail' || (kafka?.rows === 0 && stages.business?.rows),
+    'shard-keys': false,
     // Totals that agree can still hide a doubled payment behind a doubled refund.
     'summing-engines':
       raw && aggregate && (hasRepeats || isHidden || deviations.some(({ total }) => !isZero(total.net))),

@@ -14,6 +14,6 @@ export interface DiagnosisReasons {
   'minor-only': unknown;
   'loss-unexplained': Rows;
   uninvestigated: Failure & {
-    subject: 'raw' | 'aggregate' | 'times' | 'window' | 'repair' | 'versions' | 'inserts' | 'feed' | 'later';
+    subject: 'raw' | 'aggregate' | 'times' | 'window' | 'repair' | 'versions' | 'inserts' | 'feed' | 'later' | 'shards';
   };
 }

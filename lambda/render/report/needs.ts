@@ -8,6 +8,7 @@ const STEPS: Record<Need, string | undefined> = {
   'sink-lag': undefined,
   'days-beside': undefined,
   'earlier-reports': "restore the pipeline's earlier reports, and run the day again",
+  'shard-keys': undefined,
   'summing-engines': undefined,
   'repeat-times': undefined,
   'repair-plan': undefined,

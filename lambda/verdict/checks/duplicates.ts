@@ -54,8 +54,7 @@ function inRawRows(evidence: Evidence, flow: Flow): Ruled {
     const proven = held(surplusDespiteStaleness(evidence, raw, flow), threshold);
     return proven.ruling === 'fail' ? proven : needsBooks && !business ? unread : onlyUndecided(unseen);
   }
-  const amounts =
-    own.count.value > 0 ? [...duplicatedAmounts(raw, business), ...(amountsAcrossShards(evidence, raw) ?? [])] : [];
+  const amounts = own.count.value > 0 ? [...duplicatedAmounts(raw, business), ...amountsAcrossShards(evidence)] : [];
   const dearest = amounts.find(({ amount }) => judge(exactly(amount), { most: threshold.amount }).ruling === 'fail');
   const ruled = held(own, threshold);
   const judged = worstOf(

@@ -1,61 +1,40 @@
-// Each shard counts only its own repeats. A key that is in two of them shows against the books, or not at all.
-import Big from 'big.js';
+// Each shard counts only its own repeats, so a key that is in two of them is a repeat that neither shows.
 import { between, type Count, exactly, term } from '../../model/count.ts';
 import type { Evidence, TableEvidence } from '../../model/evidence.ts';
 import { add } from '../../model/figures.ts';
-import { sumOf } from '../../model/lists.ts';
-import { sharesBusinessGrain, sharesRows } from '../../model/pipeline.ts';
-import { type Amount, amountIn, currenciesOf } from '../../model/report.ts';
-import { keysThatAre, knowsKeys } from './books.ts';
-import { sumsRows } from './summed.ts';
+import { comparability, sharesRows } from '../../model/pipeline.ts';
+import type { Amount } from '../../model/report.ts';
+import { knowsKeys } from './books.ts';
 
-const filledShards = ({ shards = [] }: TableEvidence): number[] => shards.map(({ rows }) => rows).filter(Boolean);
-
-const comparesRawKeys = (evidence: Evidence): boolean =>
-  knowsKeys(evidence) && (evidence.comparison?.against === 'raw' || sharesRows(evidence.pipeline));
-
-const hasLikeAmounts = ({ pipeline: { raw, business } }: Evidence): boolean =>
-  Boolean(raw?.amount && business?.amount) && !raw?.currency === !business?.currency;
-
-/** A copy can then hide only behind a lost row of the same worth, as in a stage without a key. */
-function agreesWithBooks(evidence: Evidence, raw: TableEvidence): boolean {
-  const { business } = evidence.stages;
-  if (!business || !sharesBusinessGrain(evidence.pipeline) || keysThatAre(evidence, 'missing') > 0) return false;
-  if (raw.rows - (raw.repeatedRows ?? 0) !== business.rows) return false;
-  // The repeats' amounts are known only without their sign.
-  return (
-    !hasLikeAmounts(evidence) ||
-    currenciesOf([raw, business]).every((code) =>
-      Big(amountIn(raw.amounts, code))
-        .minus(amountIn(business.amounts, code))
-        .abs()
-        .eq(amountIn(raw.repeatedAmounts, code)),
-    )
-  );
+function comparesRawKeys({ pipeline }: Evidence): boolean {
+  const { against } = comparability(pipeline);
+  return against === 'raw' || (against === 'aggregate' && sharesRows(pipeline));
 }
 
-/** The repeats that are not among `repeatedRows`, because each copy lies in a shard of its own. */
+/** The keys that the comparison with the books found in several of raw's shards; undefined where it cannot tell. */
+function keysInTwoShards(evidence: Evidence): number | undefined {
+  if (!comparesRawKeys(evidence) || !knowsKeys(evidence)) return undefined;
+  const { findings = [] } = evidence.comparison ?? {};
+  return findings.find(({ id, stage }) => id === 'key-in-two-shards' && stage !== 'business')?.rows ?? 0;
+}
+
 export function repeatsAcrossShards(evidence: Evidence, raw: TableEvidence): Count {
-  const sizes = filledShards(raw);
+  const sizes = raw.shards?.map(({ rows }) => rows).filter(Boolean) ?? [];
   if (raw.repeatedRows === undefined || sizes.length < 2) return exactly(0);
-  if (!comparesRawKeys(evidence)) {
-    const possible = between(0, raw.rows - Math.max(...sizes));
-    const likely = agreesWithBooks(evidence, raw) ? between(0, 0) : possible;
-    return term({ code: 'shards-uncompared' }, { possible, likely }, 'compared-keys');
-  }
-  const { findings = [], multiples = [] } = evidence.comparison ?? {};
-  const keys = findings.find(({ id, stage }) => id === 'key-in-two-shards' && stage !== 'business')?.rows;
-  if (!keys) return exactly(0);
-  // A key may be in more than two. In a table that sums, a multiple may also be a repeat that was merged away.
-  const copies = sumsRows(raw) ? 0 : sumOf(multiples, ({ multiple, keys }) => (multiple - 1) * keys);
-  const rows = Math.max(keys, copies - raw.repeatedRows);
-  return term({ code: 'across-shards', rows }, { value: rows });
+  const keys = keysInTwoShards(evidence);
+  const rows = evidence.repeatsAcrossShards ?? (keys === 0 ? 0 : undefined);
+  if (rows !== undefined) return rows === 0 ? exactly(0) : term({ code: 'across-shards', rows }, { value: rows });
+  // A comparison that is still running will most likely save the reading.
+  const isAwaited = comparesRawKeys(evidence) && !evidence.comparison;
+  const possible = between(keys ?? 0, Math.max(raw.rows - Math.max(...sizes), keys ?? 0));
+  return term({ code: 'shards-uncompared' }, { value: keys, possible }, isAwaited ? 'compared-keys' : 'shard-keys');
 }
 
-/** What the copies are worth by the comparison, which sees every shard. Undefined unless some key is in two. */
-export function amountsAcrossShards(evidence: Evidence, raw: TableEvidence): Amount[] | undefined {
-  if (!hasLikeAmounts(evidence) || repeatsAcrossShards(evidence, raw).value === 0) return undefined;
-  return evidence.comparison?.doubled.map(({ currency, payments, refunds }) => ({
+/** What the copies are worth by the comparison, which sees every shard. Empty unless it found a key in two. */
+export function amountsAcrossShards(evidence: Evidence): Amount[] {
+  const { comparison, pipeline } = evidence;
+  if (!comparison || !pipeline.business?.amount || !keysInTwoShards(evidence)) return [];
+  return comparison.doubled.map(({ currency, payments, refunds }) => ({
     currency,
     amount: add(payments.amount.replace('-', ''), refunds.amount.replace('-', '')),
   }));

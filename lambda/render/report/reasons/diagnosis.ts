@@ -13,6 +13,7 @@ const SUBJECTS: Record<Reason<'uninvestigated'>['subject'], string> = {
   versions: "The rows' versions could not be read",
   inserts: 'The rows could not be counted by insertedAt',
   feed: "The topics' newest messages could not be read",
+  shards: "The shards' keys could not be read",
   later: 'ClickHouse could not be asked for rows of a later day',
 };
 

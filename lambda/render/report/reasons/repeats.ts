@@ -41,8 +41,7 @@ export const REPEAT_WORDS: WordsFor<keyof RepeatReasons | keyof NestedReasons> =
   'erasures-unseen': ({ because }, day, say) =>
     sentences('Repeats that ClickHouse has already merged away cannot be seen.', ...say(because, day)),
   'across-shards': ({ rows }) => `Keys that are in more than one shard add ${counted(rows, 'repeat')}.`,
-  'shards-uncompared':
-    "The shards' keys were not compared with the books', so a key that is in two shards shows only as a surplus, which lost rows could hide.",
+  'shards-uncompared': 'How many keys are in more than one shard is not known.',
   'engines-differ': "The shards' tables have different engines.",
   'behind-query': 'These rows come from a merging engine through a query or a view; give raw the table itself.',
   'logs-unread': ({ failure }) => `The logs could not be read: ${asClause(failure)}.`,

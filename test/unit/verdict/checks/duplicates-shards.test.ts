@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { addMerges } from '../../../../lambda/model/merges.ts';
+import { decide } from '../../../../lambda/verdict/decide.ts';
+import { needsOf } from '../../../../lambda/verdict/needs.ts';
 import { compared, merges, pipelineWith, reportOf, table } from '../../../support/evidence.ts';
 
 const stage = { source: 'db', time: 'at', amount: 'amount', key: 'id' };
@@ -18,7 +20,7 @@ const duplicatesOf = (raw, more) =>
 
 function inTwoShards(keys, { stage = 'aggregate', multiple = 2 } = {}) {
   const line = (amount) => ({ rows: keys, amount });
-  return compared(
+  const comparison = compared(
     { missing: keys * (multiple - 1), duplicated: keys },
     {
       findings: [{ id: 'key-in-two-shards', stage, rows: keys, example: { key: ['1'], shards: ['t_0', 't_1'] } }],
@@ -26,6 +28,7 @@ function inTwoShards(keys, { stage = 'aggregate', multiple = 2 } = {}) {
       doubled: [{ currency: null, payments: line('30'), refunds: line('-20') }],
     },
   );
+  return stage === 'business' ? comparison : { ...comparison, repeatsAcrossShards: keys * (multiple - 1) };
 }
 
 test.each([
@@ -51,22 +54,35 @@ test.each([
   expect(duplicatesOf(shards([50, 50], '500'), { ...inTwoShards(2), pipeline }).verdict).toBe(verdict);
 });
 
+const unfinished = compared({}, { unfinished: 'out of time' });
+
 test.each([
-  ["the books' rows and total", shards([50, 50], '500'), 'pass'],
-  ['another total', shards([50, 50], '490'), 'warn'],
-  ['fewer rows', shards([50, 40], '500'), 'warn'],
-  ['a surplus beyond the limit', shards([50, 60], '550'), 'fail'],
-])('shards whose keys were not compared, with %s', (_, raw, verdict) => {
-  const check = duplicatesOf(raw);
-  expect(check.verdict).toBe(verdict);
-  expect(JSON.stringify(check)).toContain('a key that is in two shards shows only as a surplus');
+  ['not counted', 50, {}, 'warn'],
+  ['not counted, with a surplus beyond the limit', 60, {}, 'fail'],
+  ['none', 50, { repeatsAcrossShards: 0 }, 'pass'],
+  ['10, behind as many lost', 50, { repeatsAcrossShards: 10 }, 'fail'],
+])('without a comparison, the repeats across shards are %s', (_, rows, counted, verdict) => {
+  expect(duplicatesOf(shards([50, rows], '500'), { ...unfinished, ...counted }).verdict).toBe(verdict);
+});
+
+test.each([
+  ['still running', {}, false],
+  ['clean', compared(), false],
+  ['unfinished', unfinished, true],
+  ['finding keys in two', { ...inTwoShards(2), repeatsAcrossShards: undefined }, true],
+  ['not configured', { pipeline: sharded({ business: undefined }) }, true],
+])("with a comparison that is %s, whether the shards' keys are read", (_, more, isRead) => {
+  const raw = shards([50, 50], '500');
+  const stages = { business: table(100, '500'), raw, aggregate: raw };
+  const evidence = { pipeline: sharded(), window: {}, stages, errors: [], bridge: [], ...more };
+  expect(needsOf(evidence, decide(evidence)).includes('shard-keys')).toBe(isRead);
 });
 
 test.each([
   [[50, 50], 0, 'warn'],
   [[50, 50], 10, 'fail'],
   [[100, 0], 0, 'pass'],
-])('without the books, shards of %j rows with %i repeats: %s', (sizes, repeatedRows, verdict) => {
+])('without the books, uncounted shards of %j rows with %i repeats: %s', (sizes, repeatedRows, verdict) => {
   const raw = shards(sizes, '500', { repeatedRows });
   const evidence = { pipeline: sharded({ business: undefined }), stages: { raw, aggregate: raw } };
   expect(reportOf(evidence).checks.duplicates.verdict).toBe(verdict);
