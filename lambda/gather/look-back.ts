@@ -7,15 +7,15 @@ import type { Window } from '../model/window.ts';
 import { windowCondition } from '../sources/sql/columns.ts';
 import { holdsOlderRows, mayHaveExpired } from '../sources/sql/expiry.ts';
 import { planTable, readTable } from '../sources/sql/table.ts';
-import { SIDES, type Side } from '../verdict/moves.ts';
+import { type JudgedStage, SIDES } from '../verdict/moves.ts';
 import type { Reading } from './reading.ts';
 import { findShards, readShards } from './shards.ts';
 import { requestFor, wholeStage } from './totals.ts';
 
-export type DayTotals = Partial<Record<Side, TableEvidence>>;
+export type DayTotals = Partial<Record<JudgedStage, TableEvidence>>;
 
 /** A session may be held at one offset from UTC, so the days on either side of a clock change get their own. */
-function byOffset({ sources, pipeline }: Reading, side: Side, days: Window[]): Window[][] {
+function byOffset({ sources, pipeline }: Reading, side: JudgedStage, days: Window[]): Window[][] {
   const zones = sourcesOf(pipeline[side] ?? {}).map((name) => (sources[name] as { timezone?: string }).timezone);
   const offsets = ({ from, to, timezone }: Window): string =>
     [...new Set(zones.map((zone) => zone ?? timezone))]
@@ -24,7 +24,12 @@ function byOffset({ sources, pipeline }: Reading, side: Side, days: Window[]): W
   return [...groupBy(days, offsets).values()];
 }
 
-async function readSide(reading: Reading, side: Side, days: Window[], totals: Map<Window, DayTotals>): Promise<void> {
+async function readSide(
+  reading: Reading,
+  side: JudgedStage,
+  days: Window[],
+  totals: Map<Window, DayTotals>,
+): Promise<void> {
   const shards = await findShards(reading, side);
   if (!shards) return;
   for (const group of byOffset(reading, side, days)) {
@@ -58,7 +63,7 @@ export async function gatherDays(reading: Reading, days: Window[]): Promise<Map<
 /** Whether a TTL has reached the window, and whether any row is older than it. Undefined when that could not be read. */
 export async function gatherAge(
   reading: Reading,
-  side: Side,
+  side: JudgedStage,
 ): Promise<{ isPastTtl: boolean; holdsOlder: boolean } | undefined> {
   const { window, sources } = reading;
   const shards = await findShards(reading, side);

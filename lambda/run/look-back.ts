@@ -8,11 +8,11 @@ import { type Pipeline, sourcesOf } from '../model/pipeline.ts';
 import type { Report } from '../model/report.ts';
 import { type Window, windowOf } from '../model/window.ts';
 import { describeStageError } from '../render/wording.ts';
-import { movedFigures, SIDES, type Side } from '../verdict/moves.ts';
+import { type JudgedStage, movedFigures, SIDES } from '../verdict/moves.ts';
 import { contextOf, type Job, pipelineOf } from './job.ts';
 import { inLanes } from './lanes.ts';
 
-const sidesOf = (pipeline: Pipeline): Side[] => SIDES.filter((side) => pipeline[side]);
+const sidesOf = (pipeline: Pipeline): JudgedStage[] => SIDES.filter((side) => pipeline[side]);
 
 export const quietReading = (job: Job, name: string, window: Window, deadline: AbortSignal): Reading => ({
   ...contextOf(job, name, deadline),
@@ -31,7 +31,7 @@ export function tasksOf({ config }: Job, { pipeline, moved }: Looked): Task[] {
 }
 
 /** Expiry takes the oldest rows first, so a side that has shed some of a day's has none left of the days before. */
-async function hasShedRows(reading: Reading, side: Side, stored: Report, totals: DayTotals): Promise<boolean> {
+async function hasShedRows(reading: Reading, side: JudgedStage, stored: Report, totals: DayTotals): Promise<boolean> {
   const rows = totals[side]?.rows ?? 0;
   if (rows >= (stored.stages[side]?.rows ?? 0)) return false;
   const age = await gatherAge(reading, side);

@@ -38,7 +38,7 @@ const WIND_DOWN_MS = 10_000;
 const IN_FLIGHT_MS = 10_000;
 const MOST_SECOND_LOOKS = 3;
 
-type Result = Reconciled & { afresh?: Afresh };
+type Reconciliation = Reconciled & { afresh?: Afresh };
 
 const latestOf = ({ store }: Job, report: Report): string => `${store.root}/${reportFolder(report)}/report.html`;
 
@@ -54,12 +54,12 @@ function settlesNothing({ verdict, stages }: Report): boolean {
   return verdict === 'error' || (verdict !== 'fail' && SIDES.some((side) => stages[side]?.stale));
 }
 
-interface Standing {
+interface Succession {
   report: Report;
   kept?: { earlier: Report; summary: string };
 }
 
-async function standing({ store }: Job, { reason }: Task, { report, afresh }: Result): Promise<Standing> {
+async function standing({ store }: Job, { reason }: Task, { report, afresh }: Reconciliation): Promise<Succession> {
   if (!isWholeDay(report)) return { report };
   const earlier = await readReport(store, report.pipeline, report.date).catch((error) => {
     const mayHideFail = undecidedChecks(report).length + emptyChecks(report).length > 0;
@@ -72,7 +72,7 @@ async function standing({ store }: Job, { reason }: Task, { report, afresh }: Re
   return summary === undefined ? { report: next.report } : { report, kept: { earlier, summary } };
 }
 
-export async function storeResult(job: Job, task: Task, result: Result): Promise<Outcome> {
+export async function storeResult(job: Job, task: Task, result: Reconciliation): Promise<Outcome> {
   const outcome: Outcome = { report: result.report, reason: task.reason, seconds: 0, paged: false, failures: [] };
   try {
     const { report, kept } = await standing(job, task, result).catch(async (error) => {
@@ -122,7 +122,7 @@ export async function reconcile(
   window: Window,
   stamp: Pick<Report, 'runId' | 'producedBy'>,
   context: GatherContext,
-): Promise<Result> {
+): Promise<Reconciliation> {
   const isLive = window.to > Date.now();
   const { evidence, differences, keysOfTraces } = await gather({
     ...context,
@@ -145,7 +145,7 @@ export async function reconcile(
  * Last night's rows have had hours to arrive, but a change to an older day may be seconds old. So before such a change
  * fails a day, it gets a moment, and the day is reconciled again for as long as its totals keep moving.
  */
-async function reconcileAtRest(job: Job, task: Task, context: GatherContext): Promise<Result> {
+async function reconcileAtRest(job: Job, task: Task, context: GatherContext): Promise<Reconciliation> {
   const { window, reason } = task;
   const pipeline = pipelineOf(job, task.pipeline);
   let result = await reconcile(pipeline, window, job.stamp, context);

@@ -5,13 +5,13 @@ import type { Pipeline } from '../model/pipeline.ts';
 import { type Amount, amountIn, type MovedFigure, type TableTotals } from '../model/report.ts';
 
 export const SIDES = ['business', 'aggregate'] as const;
-export type Side = (typeof SIDES)[number];
-export type SideTotals = Partial<Record<Side, TableTotals & Pick<TableEvidence, 'engine'>>>;
+export type JudgedStage = (typeof SIDES)[number];
+export type SideTotals = Partial<Record<JudgedStage, TableTotals & Pick<TableEvidence, 'engine'>>>;
 
 const KEEPS_ITS_ROWS = /^(Replicated|Shared)?(Replacing|Collapsing|VersionedCollapsing)?MergeTree$/;
 
 /** A table that sums, or a query over one, has fewer rows after each merge. Its count matters only if it is judged. */
-function rowsTell(pipeline: Pipeline, side: Side, engine: string | undefined): boolean {
+function rowsTell(pipeline: Pipeline, side: JudgedStage, engine: string | undefined): boolean {
   if (!pipeline[side]?.amount || pipeline.thresholds.deviation.rows !== undefined) return true;
   return engine === undefined ? side === 'business' : KEEPS_ITS_ROWS.test(engine);
 }
