@@ -16,8 +16,10 @@ import { requestFor } from './totals.ts';
 
 type Role = 'business' | 'aggregate';
 
-interface Side {
+interface SlicedSide {
   role: Role;
+  /** As this side's `breakdownBy` has it. */
+  dimension: string;
   /** Shards may differ in a column's type, and so in how they write a value. The keys are the types, as JSON. */
   byType: Map<string, Map<string, SliceSum>>;
   isOverLimit: boolean;
@@ -28,7 +30,7 @@ interface Side {
 
 const sliceKey = (currency: string | null, value: string | null): string => JSON.stringify([currency, value]);
 
-function addShard(side: Side, type: KeyType, sums: SliceSum[]): void {
+function addShard(side: SlicedSide, type: KeyType, sums: SliceSum[]): void {
   const known = side.byType.get(JSON.stringify(type)) ?? new Map<string, SliceSum>();
   side.byType.set(JSON.stringify(type), known);
   for (const sum of sums) {
@@ -39,11 +41,18 @@ function addShard(side: Side, type: KeyType, sums: SliceSum[]): void {
   side.isOverLimit ||= known.size > LIMITS.slices;
 }
 
-async function readSide(whole: Reading, role: Role, place: number, countsFirst: boolean): Promise<Side> {
+async function readSide(whole: Reading, role: Role, place: number, countsFirst: boolean): Promise<SlicedSide> {
   // What goes wrong here is no error of the stage, whose totals stand.
   const reading: Reading = { ...whole, errors: [] };
   const dimension = reading.pipeline[role]?.breakdownBy?.[place] as string;
-  const side: Side = { role, byType: new Map(), isOverLimit: false, isStale: false, statements: new Set() };
+  const side: SlicedSide = {
+    role,
+    dimension,
+    byType: new Map(),
+    isOverLimit: false,
+    isStale: false,
+    statements: new Set(),
+  };
   const shards = await findShards(reading, role);
   await readShards(reading, role, shards ?? [], async (session, shard, standing) => {
     if (side.isOverLimit) return;
@@ -61,7 +70,7 @@ async function readSide(whole: Reading, role: Role, place: number, countsFirst: 
 type Paired = Omit<SliceTotal, 'dimension' | 'difference'>;
 
 /** Values are the same where keys would be. It empties the sides. */
-function pair(sides: Side[], zone: string): Iterable<Paired> {
+function pair(sides: SlicedSide[], zone: string): Iterable<Paired> {
   const types = sides.flatMap(({ byType }) => [...byType.keys()].map((type): KeyType => JSON.parse(type)));
   const show = keyShower(types);
   const paired = new Map<string, Paired>();
@@ -85,7 +94,7 @@ function pair(sides: Side[], zone: string): Iterable<Paired> {
 }
 
 /** A limit that cannot be applied must not look as if it held. */
-function refuseLimit({ pipeline, errors }: Reading, role: Role, dimension: string): void {
+function refuseLimit({ pipeline, errors }: Reading, { role, dimension }: SlicedSide): void {
   if (pipeline.thresholds.deviation.perSlice === undefined) return;
   const message = `breakdownBy (${dimension}) has more slices than the limit of ${grouped(LIMITS.slices)}, so thresholds.deviation.perSlice cannot be applied to it; remove one of the two`;
   errors.push({ stage: role, source: (pipeline[role] as TableStage).source, message });
@@ -95,7 +104,7 @@ async function gatherDimension(reading: Reading, dimension: Dimension, rows: num
   const { name, inBusiness, inWarehouse } = dimension;
   // The warehouse answers first, so that the business database is never asked for a dimension that is too large.
   const aggregate = await readSide(reading, 'aggregate', inWarehouse, rows > LIMITS.slices);
-  const stops = (side: Side): boolean => side.isOverLimit || side.failure !== undefined;
+  const stops = (side: SlicedSide): boolean => side.isOverLimit || side.failure !== undefined;
   const sides = stops(aggregate) ? [aggregate] : [await readSide(reading, 'business', inBusiness, false), aggregate];
   const common = { name, statements: sides.flatMap(({ statements }) => [...statements]) };
   const stopped = sides.find(stops);
@@ -103,7 +112,7 @@ async function gatherDimension(reading: Reading, dimension: Dimension, rows: num
     const stale = sides.filter(({ isStale }) => isStale).map(({ role }) => role);
     return { ...common, ...compareSlices(name, pair(sides, reading.window.timezone)), stale };
   }
-  if (stopped.isOverLimit) refuseLimit(reading, stopped.role, name);
+  if (stopped.isOverLimit) refuseLimit(reading, stopped);
   const why = stopped.isOverLimit ? { isOverLimit: true } : { failure: stopped.failure };
   return { ...common, ...compareSlices(name, []), stale: [], ...why };
 }

@@ -125,6 +125,10 @@ export function checksOf(report: Report): [CheckName, Check][] {
   return CHECK_NAMES.flatMap((name) => (report.checks[name] ? [[name, report.checks[name]]] : []));
 }
 
+export function hasGoneShards(stages: Partial<Record<'business' | 'raw' | 'aggregate', TableTotals>>): boolean {
+  return [stages.business, stages.raw, stages.aggregate].some((stage) => stage?.goneShards?.length);
+}
+
 export function amountIn(amounts: Amount[] | undefined, currency: string | null): string {
   return amounts?.find((entry) => entry.currency === currency)?.amount ?? '0';
 }

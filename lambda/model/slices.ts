@@ -1,7 +1,7 @@
 // Sets two sides' slices beside each other, and keeps what a verdict and a report need of those that differ.
 import Big from 'big.js';
 import type { SliceEvidence } from './evidence.ts';
-import { add, isZero, subtract } from './figures.ts';
+import { add, subtract } from './figures.ts';
 import { groupBy } from './lists.ts';
 import type { SliceTotal } from './report.ts';
 
@@ -11,6 +11,16 @@ export const MOST_SLICES_LISTED = 200;
 type ComparedSlices = Pick<SliceEvidence, 'slices' | 'differing' | 'listed' | 'gross'>;
 
 export const baseOf = ({ base, business }: { base?: string; business: string }): string => base ?? business;
+
+/** Both sides with the same decimals, so that a side without rows reads 0.00. */
+export function sideBySide(
+  books: string,
+  dashboard: string,
+): Pick<SliceTotal, 'business' | 'aggregate' | 'difference'> {
+  const difference = subtract(dashboard, books);
+  const business = subtract(dashboard, difference);
+  return { business, aggregate: add(business, difference), difference };
+}
 
 /** By ratio, without dividing: on a base of zero, any difference is the furthest. */
 export function furthestOff(slices: SliceTotal[]): SliceTotal | undefined {
@@ -43,10 +53,10 @@ export function compareSlices(
   let slices = 0;
   for (const { value, currency, business, aggregate, base } of all) {
     slices++;
-    const difference = subtract(aggregate, business);
-    if (isZero(difference)) continue;
-    differing.push({ dimension, value, currency, business, aggregate, difference, ...(base && { base }) });
-    gross.set(currency, add(gross.get(currency) ?? '0', difference.replace('-', '')));
+    if (Big(business).eq(aggregate)) continue;
+    const figures = sideBySide(business, aggregate);
+    differing.push({ dimension, value, currency, ...figures, ...(base && { base }) });
+    gross.set(currency, add(gross.get(currency) ?? '0', figures.difference.replace('-', '')));
   }
   const listed = largestFirst(differing).slice(0, MOST_SLICES_LISTED);
   const furthest = furthestOff([...listed, ...differing]);

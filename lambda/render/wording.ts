@@ -9,6 +9,7 @@ import {
   type CheckName,
   checksOf,
   DIFFERENCE_KINDS,
+  hasGoneShards,
   type KafkaFigures,
   type Limits,
   type MeasureTotal,
@@ -201,7 +202,7 @@ export function lead(report: Report): string {
   }
   const check = checksOf(report).find(([, { verdict }]) => verdict === report.verdict)?.[1];
   const reason = check ?? report.signals?.find(({ status }) => status === 'warn');
-  if (!reason && Object.values(report.stages).some((stage) => stage.goneShards?.length))
+  if (!reason && hasGoneShards(report.stages))
     return 'A shard has gone since the previous report, so the figures may not cover the whole business.';
   return reason?.summary ?? (report.verdict === 'error' ? `The check did not finish. ${UNCONFIRMED}` : '');
 }
@@ -282,6 +283,11 @@ export const countsRows = ({ stages }: Report): boolean =>
 
 export function baseName({ stages }: Report): string {
   return stages.business?.grossAmounts?.length ? 'the gross books' : 'the books';
+}
+
+/** A measure may have a gross base where there is no amount to have one. */
+export function shareTitle(rows: (MeasureTotal | SliceTotal)[]): string {
+  return rows.some(({ base }) => base) ? 'Of the gross books' : 'Of the books';
 }
 
 export function unitName({ unit, currency }: Total): string {

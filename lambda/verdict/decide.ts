@@ -1,8 +1,8 @@
 // Evidence in, findings out: measure the day, judge it by each check, and diagnose it.
 import type { Evidence } from '../model/evidence.ts';
 import { type Findings, verdictOf } from '../model/findings.ts';
-import { runnableChecks, TABLE_ROLES } from '../model/pipeline.ts';
-import { type CheckName, worstVerdict } from '../model/report.ts';
+import { runnableChecks } from '../model/pipeline.ts';
+import { type CheckName, hasGoneShards, worstVerdict } from '../model/report.ts';
 import { factsOf } from './causes/facts.ts';
 import type { CheckRule } from './checks/check.ts';
 import { deviation } from './checks/deviation.ts';
@@ -27,7 +27,7 @@ export function decide(evidence: Evidence): Findings<CauseId> {
   const verdict = worstVerdict([
     // A configured stage that no check needs is still an error when it cannot be read.
     errors.length > 0 ? 'error' : 'pass',
-    TABLE_ROLES.some((role) => evidence.stages[role]?.goneShards?.length) ? 'warn' : 'pass',
+    hasGoneShards(evidence.stages) ? 'warn' : 'pass',
     signals?.some(({ status }) => status === 'warn') ? 'warn' : 'pass',
     ...Object.values(checks).map(({ ruling }) => verdictOf(ruling)),
   ]);

@@ -40,7 +40,7 @@ test.each(BOOKS)("one shop's orders under another warn, with keys and on a roll-
     const report = await compare({ business, aggregate });
     expect(report.checks.deviation.verdict).toBe('warn');
     expect(report.slices).toEqual([
-      { dimension: 'shop', value: 'north', currency: null, business: '15.00', aggregate: '0', difference: '-15.00' },
+      { dimension: 'shop', value: 'north', currency: null, business: '15.00', aggregate: '0.00', difference: '-15.00' },
       {
         dimension: 'shop',
         value: 'south',
@@ -120,8 +120,8 @@ test.each(BOOKS)('case, spaces, NULL and currencies keep slices apart: %s', asyn
   ]);
   const report = await compare({ business, aggregate });
   expect(slicesOf(report)).toEqual([
-    ['', 'EUR', '0', '1.00'],
-    [null, 'EUR', '1.00', '0'],
+    ['', 'EUR', '0.00', '1.00'],
+    [null, 'EUR', '1.00', '0.00'],
   ]);
   expect(report.dimensions).toMatchObject([{ slices: 6, differing: 2 }]);
 });
@@ -175,7 +175,7 @@ test('a dimension past the limit is not asked of the books, and one that cannot 
 
   const refused = await compare({ ...pipeline, thresholds: { deviation: { perSlice: '1%' } } });
   expect(refused.verdict).toBe('error');
-  expect(refused.errors[0].message).toMatch(/breakdownBy .* limit of 100,000.*perSlice/);
+  expect(refused.errors[0].message).toMatch(/breakdownBy \(id\) .* limit of 100,000.*perSlice/);
 
   const unread = await compare({ ...pipeline, aggregate: { ...orders, breakdownBy: 'id % 2' } });
   expect(unread).toMatchObject({ verdict: 'warn', errors: [], dimensions: [{ notCompared: 'unread' }] });

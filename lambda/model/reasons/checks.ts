@@ -16,8 +16,8 @@ export interface CheckReasons {
   'keys-differ': unknown;
   'keys-untested': unknown;
   'too-many-keys': { isOverRows: boolean };
-  /** `total` is the worst of the currencies that are `differing`. */
-  'measure-differs': { total: MeasureTotal; differing: number; isBeyond: boolean };
+  /** `total` is the worst. The lists name the measures that differ, and those that are beyond the limit. */
+  'measure-differs': { total: MeasureTotal; differing: string[]; beyond: string[] };
   'null-measures': { stage: 'business' | 'aggregate'; measures: { name: string; nulls: number }[] };
   'slices-differ': { name: string; beyond?: SliceTotal };
   'slices-unread': { name: string; failure: string | undefined };

@@ -1,8 +1,9 @@
 // What was compared beside the main amount: measures, slices and columns.
 import { counted, grouped, isZero, shortened, signedPercent } from '../../model/figures.ts';
+import { groupBy } from '../../model/lists.ts';
 import type { Comparison, MeasureTotal, Report, SlicedDimension, SliceTotal } from '../../model/report.ts';
 import { furthestOff } from '../../model/slices.ts';
-import { baseName, comparedSide, countsRows, shareOf, signed } from '../wording.ts';
+import { comparedSide, countsRows, shareOf, shareTitle, signed } from '../wording.ts';
 import { keyOf } from './differences.ts';
 import { type Content, datum, figure, html, type Markup, table } from './markup.ts';
 
@@ -13,7 +14,7 @@ const LONGEST_VALUE = 120;
 
 const value = (text: string | null): Markup => datum(text && shortened(text, LONGEST_VALUE));
 
-function sideBySide<Row extends MeasureTotal | SliceTotal>(
+function totalsTable<Row extends MeasureTotal | SliceTotal>(
   rows: Row[],
   [head, label]: [string, (row: Row) => Content],
   report: Report,
@@ -31,14 +32,7 @@ function sideBySide<Row extends MeasureTotal | SliceTotal>(
       figure(share === null ? '–' : signedPercent(share, report.checks.deviation?.threshold)),
     ];
   });
-  const heads = [
-    head,
-    ...(hasCurrency ? ['Currency'] : []),
-    'Books',
-    'Dashboard',
-    'Difference',
-    `Of ${baseName(report)}`,
-  ];
+  const heads = [head, ...(hasCurrency ? ['Currency'] : []), 'Books', 'Dashboard', 'Difference', shareTitle(rows)];
   return table(heads, cells, hasCurrency ? 2 : 1);
 }
 
@@ -48,7 +42,7 @@ function measuresSection(report: Report): Markup | false {
   return (
     measures.length > 0 &&
     html`<h2>Further totals</h2>
-      ${sideBySide(differsFirst.slice(0, MOST_MEASURES), ['', ({ name }) => datum(name)], report)}
+      ${totalsTable(differsFirst.slice(0, MOST_MEASURES), ['', ({ name }) => datum(name)], report)}
       ${measures.length > MOST_MEASURES && html`<p class="soft remark">${MOST_MEASURES} of ${grouped(measures.length)}, those that differ first; the workbook has them all.</p>`}`
   );
 }
@@ -56,11 +50,12 @@ function measuresSection(report: Report): Markup | false {
 function slicesSection({ name, slices, differing }: SlicedDimension, report: Report): Markup | false {
   const listed = report.slices?.filter(({ dimension }) => dimension === name) ?? [];
   const furthest = furthestOff(listed);
-  const shown = listed.filter((slice, index) => index < MOST_SLICES || slice === furthest);
+  const largest = listed.filter((slice, index) => index < MOST_SLICES || slice === furthest);
+  const shown = [...groupBy(largest, ({ currency }) => currency).values()].flat();
   return (
     differing > 0 &&
     html`<h2>Totals by ${name} <span class="soft">${grouped(differing)} of ${grouped(slices)} ${differing === 1 ? 'differs' : 'differ'}${countsRows(report) && ', in rows'}</span></h2>
-      ${sideBySide(shown, [name, (slice) => value(slice.value)], report)}
+      ${totalsTable(shown, [name, (slice) => value(slice.value)], report)}
       ${differing > shown.length && html`<p class="soft remark">The largest, and the furthest off; the workbook has ${listed.length < differing ? grouped(listed.length) : 'them all'}.</p>`}`
   );
 }

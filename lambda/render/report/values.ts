@@ -3,7 +3,7 @@ import { counted, grouped, limitPercent, money, ratio, signedPercent, spellKey }
 import type { Reason } from '../../model/reasons.ts';
 import type { MeasureTotal, SliceTotal } from '../../model/report.ts';
 import { baseOf } from '../../model/slices.ts';
-import { sentences } from '../wording.ts';
+import { named, sentences } from '../wording.ts';
 import type { Day } from './day.ts';
 import { rowsOf } from './reasons/words.ts';
 
@@ -20,11 +20,12 @@ function breach(figures: MeasureTotal | SliceTotal, limit: string): string {
   return `, which is ${size}beyond the limit of ${limitPercent(limit)}`;
 }
 
-export function describeMeasure({ total, differing, isBeyond }: Reason<'measure-differs'>, { pipeline }: Day): string {
-  const beyond = isBeyond ? breach(total, pipeline.thresholds.deviation.ratio) : '';
+export function describeMeasure({ total, differing, beyond }: Reason<'measure-differs'>, { pipeline }: Day): string {
+  const limit = beyond.length > 0 ? breach(total, pipeline.thresholds.deviation.ratio) : '';
+  const others = differing.filter((name) => name !== total.name);
   return sentences(
-    `For ${total.name}, ${gap(total, (figure) => money(figure, total.currency))}${beyond}.`,
-    differing > 1 && `It differs in ${differing} currencies.`,
+    `For ${total.name}, ${gap(total, (figure) => money(figure, total.currency))}${limit}.`,
+    others.length > 0 && `Other measures that differ: ${named(others)}.`,
   );
 }
 
@@ -36,7 +37,9 @@ export function describeSlices({ name, beyond }: Reason<'slices-differ'>, { flow
     const limit = slice === beyond ? breach(slice, pipeline.thresholds.deviation.perSlice ?? '0') : '';
     return `For ${spellKey([slice.value])}, ${gap(slice, spell)}${limit}.`;
   };
-  const shown = [...new Set(beyond ? [beyond, ...listed] : listed)].slice(0, SLICES_NAMED);
+  const shown = beyond
+    ? [beyond]
+    : listed.filter(({ currency }) => currency === listed[0]?.currency).slice(0, SLICES_NAMED);
   return sentences(
     `By ${name}, ${grouped(differing)} of ${counted(slices, 'total')} ${differing === 1 ? 'differs' : 'differ'}.`,
     ...shown.map(describe),

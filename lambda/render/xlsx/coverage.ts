@@ -2,7 +2,7 @@
 import type { CellObject, Row } from 'write-excel-file/node';
 import { counted, grouped } from '../../model/figures.ts';
 import type { MeasureTotal, Report, SliceTotal } from '../../model/report.ts';
-import { baseName, countsRows, shareOf } from '../wording.ts';
+import { countsRows, shareOf, shareTitle } from '../wording.ts';
 import {
   amountCell,
   BOLD,
@@ -18,7 +18,12 @@ import {
   widthFor,
 } from './cells.ts';
 
-const figureTitles = (report: Report): string[] => ['Books', 'Dashboard', 'Difference', `Of ${baseName(report)}`];
+const figureTitles = (rows: (MeasureTotal | SliceTotal)[] = []): string[] => [
+  'Books',
+  'Dashboard',
+  'Difference',
+  shareTitle(rows),
+];
 
 function figures(row: MeasureTotal | SliceTotal): (CellObject | null)[] {
   const { business, aggregate, difference } = row;
@@ -34,7 +39,12 @@ export function measureRows(report: Report): Row[] {
     ...figures(total),
   ]);
   if (rows.length === 0) return [];
-  return [[], title('Further totals'), heading(['', ...figureTitles(report)], (column) => column > 0), ...rows];
+  return [
+    [],
+    title('Further totals'),
+    heading(['', ...figureTitles(report.measures)], (column) => column > 0),
+    ...rows,
+  ];
 }
 
 export function columnRows({ comparison }: Report): Row[] {
@@ -54,7 +64,7 @@ export function slicesSheets(report: Report): Sheet[] {
     const cut = `By ${name}, this sheet holds the largest ${grouped(listed)} of the ${counted(differing, 'differing total')}.`;
     return listed < differing ? [paragraph(cut, widths, NOTICE)] : [];
   });
-  const titles = ['Totals by', 'Value', countsRows(report) ? 'Unit' : 'Currency', ...figureTitles(report)];
+  const titles = ['Totals by', 'Value', countsRows(report) ? 'Unit' : 'Currency', ...figureTitles(slices)];
   const head = [...notices, heading(titles, (column) => column > 2, 2)];
   const unit = countsRows(report) ? textCell('Rows') : null;
   const rows = slices.map((slice) => [

@@ -40,9 +40,7 @@ export const measureDiffers: CauseRule = {
     const found = flow.measures
       .map((total) => ({ name: total.name, weight: inRows(total.difference, baseOf(total), facts) }))
       .filter(({ weight }) => weight > astray * DEAREST_ROW)
-      .filter(({ name }) =>
-        mayBeNamed(facts, (one) => one.code === 'measure-differs' && one.total.name === name && one.isBeyond),
-      );
+      .filter(({ name }) => mayBeNamed(facts, (one) => one.code === 'measure-differs' && one.beyond.includes(name)));
     return named(found, astray === 0 ? 'observed' : 'inferred');
   },
 };
@@ -73,5 +71,5 @@ export const slicesDiffer: CauseRule = {
 function named(found: { name: string; weight: number }[], basis: 'observed' | 'inferred'): Suspicion {
   if (found.length === 0) return undefined;
   const weight = found.reduce((most, one) => Math.max(most, one.weight), 0);
-  return { basis, weight, names: found.map(({ name }) => name), decides: true };
+  return { basis, weight, names: [...new Set(found.map(({ name }) => name))], decides: true };
 }

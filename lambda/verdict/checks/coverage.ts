@@ -2,31 +2,30 @@
 import { exactly } from '../../model/count.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import { ratio } from '../../model/figures.ts';
+import type { Judgement } from '../../model/findings.ts';
 import type { Flow, Sliced } from '../../model/flow.ts';
-import { groupBy, those } from '../../model/lists.ts';
+import { those } from '../../model/lists.ts';
+import type { MeasureTotal, SliceTotal } from '../../model/report.ts';
 import { baseOf, furthestOff } from '../../model/slices.ts';
 import { judge } from '../judge.ts';
 import { unseenChanges } from '../measure/stale.ts';
 import { because, onlyUndecided, type Ruled, worse } from './check.ts';
 
-const isBeyond = (figures: { difference: string; business: string; base?: string }, limit: string): boolean =>
-  judge(exactly(figures.difference), { below: limit, above: limit }, exactly(baseOf(figures))).ruling === 'fail';
+const held = (figures: MeasureTotal | SliceTotal, limit: string): Judgement =>
+  judge(exactly(figures.difference), { below: limit, above: limit }, exactly(baseOf(figures)));
 
-/** One ruling for each measure that differs, by its worst currency. */
-function byMeasures({ pipeline }: Evidence, { measures }: Flow): Ruled[] {
+/** The worst measure, in its worst currency, decides. */
+function byMeasures({ pipeline }: Evidence, { measures }: Flow): Ruled | false {
   const limit = pipeline.thresholds.deviation.ratio;
-  return [...groupBy(measures, ({ name }) => name)].flatMap(([name, totals]) => {
-    const weighed = totals.map((total) => ({
-      total,
-      ...judge(exactly(total.difference), { below: limit, above: limit }, exactly(baseOf(total))),
-      value: ratio(total.difference, baseOf(total)),
-    }));
-    const { total, ruling, value } = weighed.reduce(worse);
-    if (ruling === 'pass') return [];
-    const differing = weighed.filter((one) => one.ruling !== 'pass').length;
-    const ruled = because(ruling, { code: 'measure-differs', total, differing, isBeyond: ruling === 'fail' });
-    return { ...ruled, value, decidedBy: { kind: 'measure', name } };
-  });
+  const differing = measures
+    .map((total) => ({ total, ...held(total, limit), value: ratio(total.difference, baseOf(total)) }))
+    .filter(({ ruling }) => ruling !== 'pass');
+  if (differing.length === 0) return false;
+  const { total, ruling, value } = differing.reduce(worse);
+  const namesOf = (some: typeof differing): string[] => [...new Set(some.map((one) => one.total.name))];
+  const beyond = namesOf(differing.filter((one) => one.ruling === 'fail'));
+  const ruled = because(ruling, { code: 'measure-differs', total, differing: namesOf(differing), beyond });
+  return { ...ruled, value, decidedBy: { kind: 'measure', name: total.name } };
 }
 
 function nullMeasures({ stages }: Evidence): Ruled[] {
@@ -44,7 +43,8 @@ function bySlices({ pipeline }: Evidence, { name, notCompared, listed, failure }
   if (notCompared === 'stale') return because(unknown, { code: 'slices-stale', name }, 'fresh-replica');
   const furthest = furthestOff(listed);
   if (!furthest) return false;
-  if (limit === undefined || !isBeyond(furthest, limit)) return because('warn', { code: 'slices-differ', name });
+  if (limit === undefined || held(furthest, limit).ruling !== 'fail')
+    return because('warn', { code: 'slices-differ', name });
   return { ...because('fail', { code: 'slices-differ', name, beyond: furthest }), decidedBy: { kind: 'slices', name } };
 }
 
@@ -71,7 +71,7 @@ function byErrors({ errors, stages, comparison }: Evidence): Ruled | false {
 
 export function beyondAmount(evidence: Evidence, flow: Flow): Ruled[] {
   return those(
-    ...byMeasures(evidence, flow),
+    byMeasures(evidence, flow),
     ...flow.slices.map((sliced) => bySlices(evidence, sliced)),
     byKeys(evidence),
     byErrors(evidence),

@@ -114,9 +114,7 @@ export const deviation: CheckRule = {
     const whole = worstOf(judged, ...others);
     const leading = others.filter(({ ruling }) => ruling === whole.ruling && isWorse(ruling, totals.ruling));
     const { reasons } = worstOf(...leading, judged, ...others.filter((one) => !leading.includes(one)));
-    const deciding = leading.filter(({ decidedBy }) => decidedBy);
-    const measures = deciding.filter(({ decidedBy }) => decidedBy?.kind === 'measure');
-    const { value, decidedBy } = measures.length > 0 ? measures.reduce(worse) : (deciding[0] ?? totals);
+    const { value, decidedBy } = leading.find((one) => one.decidedBy) ?? totals;
     return { ...whole, reasons, value, ...(decidedBy && { decidedBy }) };
   },
 };

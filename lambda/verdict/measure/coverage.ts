@@ -1,8 +1,8 @@
 // The warehouse against the books, beyond the main amount: further sums, slices and columns.
 import type { Evidence, SliceEvidence } from '../../model/evidence.ts';
-import { subtract } from '../../model/figures.ts';
 import type { Sliced } from '../../model/flow.ts';
 import { amountIn, type MeasureTotal, type SlicedDimension } from '../../model/report.ts';
+import { sideBySide } from '../../model/slices.ts';
 
 /** Each measure in each currency that either side has. */
 export function measureSums({ stages: { business, aggregate }, pipeline }: Evidence): MeasureTotal[] {
@@ -10,9 +10,8 @@ export function measureSums({ stages: { business, aggregate }, pipeline }: Evide
   return (business.measures ?? []).flatMap(({ name, amounts, grossAmounts }) => {
     const others = aggregate.measures?.find((other) => other.name === name)?.amounts ?? [];
     return [...new Set([...amounts, ...others].map(({ currency }) => currency))].sort().map((currency) => {
-      const [books, dashboard] = [amountIn(amounts, currency), amountIn(others, currency)];
-      const base = grossAmounts && { base: amountIn(grossAmounts, currency) };
-      return { name, currency, business: books, aggregate: dashboard, difference: subtract(dashboard, books), ...base };
+      const figures = sideBySide(amountIn(amounts, currency), amountIn(others, currency));
+      return { name, currency, ...figures, ...(grossAmounts && { base: amountIn(grossAmounts, currency) }) };
     });
   });
 }

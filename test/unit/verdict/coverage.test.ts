@@ -111,6 +111,21 @@ describe('measures', () => {
     expect(lose(3, '0.00').diagnosis.hop).toBe('unknown');
   });
 
+  test('of many, the worst is spelt out and the others are named once', () => {
+    const stage = (figure) => {
+      const sums = (n) => ({ name: `m${n}`, amounts: table(0, { EUR: figure(n), USD: figure(n) }).amounts, nulls: 0 });
+      return table(9, '5', { measures: Array.from({ length: 100 }, (_, n) => sums(n)) });
+    };
+    const report = day(
+      stage(() => '100'),
+      stage((n) => `${200 + n}`),
+    );
+    expect(lead(report)).toMatch(
+      /^For m99, [^.]*\. Other measures that differ: m0, m1, [^.]* and 91 more\. In the main[^.]*\.$/,
+    );
+    expect(report.causes[0].summary).toContain('m0, m1, m2');
+  });
+
   test('books that lack later changes do not fail by one', () => {
     const business = { ...taxed('100'), stale: { ...BEHIND, isPastEnd: true } };
     expect(day(business, taxed('150')).checks.deviation).toMatchObject({ verdict: 'warn', undecided: true });
@@ -161,7 +176,9 @@ describe('slices', () => {
     const report = day(sliced(MOVED), '5%');
     expect(againstLimit(report.checks.deviation)).toBe('totals by shop differ (beyond their own limit)');
     expect(headlineOf(report)).toBe('deviation totals by shop differ');
-    expect(lead(report)).toMatch(/^By shop, 2 of 2 totals differ. For "a", .* -100%, beyond the limit of 5%\. For "b"/);
+    expect(lead(report)).toMatch(
+      /^By shop, 2 of 2 totals differ. For "a", .* -100%, beyond the limit of 5%\. In the main/,
+    );
     expect([report.diagnosis.hop, ...ids(report)]).toEqual(['unknown', 'slices-differ']);
   });
 
