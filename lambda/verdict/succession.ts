@@ -7,6 +7,7 @@ import {
   type Check,
   type CheckName,
   checksOf,
+  hasGoneShards,
   type Report,
   type StageName,
   worstVerdict,
@@ -101,6 +102,7 @@ export function withCarriedOver(earlier: Report, report: Report, recalled: Stage
   };
   const verdict = worstVerdict([
     report.errors.length > 0 ? 'error' : 'pass',
+    hasGoneShards(report.stages) ? 'warn' : 'pass',
     carried.signals?.some(({ status }) => status === 'warn') ? 'warn' : 'pass',
     ...checksOf(carried).map(([, check]) => check.verdict),
   ]);
