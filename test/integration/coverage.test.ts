@@ -126,6 +126,20 @@ test.each(BOOKS)('case, spaces, NULL and currencies keep slices apart: %s', asyn
   expect(report.dimensions).toMatchObject([{ slices: 6, differing: 2 }]);
 });
 
+test.each(BOOKS)('a slice whose refunds cancel its sales is held to its gross: %s', async (source) => {
+  const stage = async (engine, refund) => ({
+    ...(await shops(engine, [
+      [1, '100.00', 'a'],
+      [2, refund, 'a'],
+      [3, '500.00', 'b'],
+    ])),
+    breakdownBy: 'shop',
+  });
+  const stages = { business: await stage(source, '-100.00'), aggregate: await stage('clickhouse', '-99.00') };
+  const report = await compare({ ...stages, thresholds: { deviation: { perSlice: '1%', base: 'gross' } } });
+  expect(report).toMatchObject({ verdict: 'warn', slices: [{ value: 'a', difference: '1.00', base: '200.00' }] });
+});
+
 test('slices are of the rows that count, in every shard, and of rows where there is no amount', async () => {
   const shards = [
     await shops('mysql', [
