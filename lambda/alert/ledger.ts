@@ -42,6 +42,8 @@ const agenda = z.object({
   unlooked: z.array(z.iso.date()).optional(),
   /** For each date, the runs that began to reconcile it and have not ended. */
   begun: z.record(z.iso.date(), z.number()).optional(),
+  /** The runs that have begun one of its days since any day was finished, and the last of them. */
+  unended: z.object({ runs: z.number(), runId: z.string() }).optional(),
 });
 
 const ledgerSchema = z.object({

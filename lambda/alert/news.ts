@@ -3,7 +3,7 @@ import { blockersOf, failedChecks, isWholeDay, type Outcome, undecidedChecks } f
 import type { Notice } from '../model/page.ts';
 import { checksOf, needsPage, type Report, verdictRank } from '../model/report.ts';
 import { DAY_MS } from '../model/window.ts';
-import { agendaOf, keepBegun, MOST_DEATHS } from './attempts.ts';
+import { agendaOf, GIVEN_UP, keepBegun } from './attempts.ts';
 import { dayIn, type Ledger, type LedgerDay, RECHECK_DAYS } from './ledger.ts';
 import { TERMINAL } from './pager.ts';
 
@@ -37,21 +37,23 @@ function awaitsReplica(report: Report): boolean {
 }
 
 /** A day that is given up is news once, even to those who were told that it could not be checked. */
-function recordAttempt(ledger: Ledger, { report, reason, isGivenUp }: Outcome): void {
+function recordAttempt(ledger: Ledger, { report, reason, isGivenUp }: Outcome, date: string): void {
   const agenda = agendaOf(ledger, report.pipeline);
-  const deaths = agenda?.begun?.[report.date ?? ''];
-  if (!agenda || !deaths || reason === 'owed') return;
-  if (!isGivenUp) keepBegun(agenda, (date) => date !== report.date);
-  if (!isGivenUp || deaths > MOST_DEATHS) return;
-  agenda.begun = { ...agenda.begun, [report.date as string]: MOST_DEATHS + 1 };
-  for (const told of dayIn(ledger, report)?.told ?? []) delete told.verdict;
+  if (!agenda || reason === 'owed') return;
+  if (!isGivenUp) {
+    delete agenda.unended;
+    keepBegun(agenda, (other) => other !== date);
+  } else if (agenda.begun?.[date] !== GIVEN_UP) {
+    agenda.begun = { ...agenda.begun, [date]: GIVEN_UP };
+    for (const told of dayIn(ledger, report)?.told ?? []) delete told.verdict;
+  }
 }
 
 function recordOne(ledger: Ledger, outcome: Outcome, paging: boolean, lastNight?: string): void {
   const { report, location } = outcome;
   if (!isWholeDay(report)) return;
   const { pipeline, date, verdict, generatedAt } = report;
-  recordAttempt(ledger, outcome);
+  recordAttempt(ledger, outcome, date);
   const agenda = agendaOf(ledger, pipeline);
   const wasDue = agenda?.due.includes(date) === true;
   if (agenda && location !== undefined && !awaitsReplica(report))

@@ -12,7 +12,7 @@ export interface Task {
   pipeline: string;
   window: Window;
   reason: Purpose;
-  /** How many runs ended while they read this day or, for last night's, the pipeline's days just before it. */
+  /** How many runs ended while they read this day or, for last night's, in a row over its pipeline. */
   deaths?: number;
 }
 
@@ -70,12 +70,16 @@ export function failedChecks({ checks }: Report): CheckName[] {
   return CHECK_NAMES.filter((name) => checks[name]?.verdict === 'fail');
 }
 
+const isCarriedOver = ({ carriedOver = [] }: Report, check: CheckName): boolean =>
+  carriedOver.some(({ kind, name }) => kind === 'check' && name === check);
+
 /** The checks that could hide a `fail`. One that is not configured is not among them. */
-export function undecidedChecks({ checks, skipped, stages }: Report): CheckName[] {
+export function undecidedChecks(report: Report): CheckName[] {
+  const { checks, skipped, stages } = report;
   return CHECK_NAMES.filter((name) => {
     const check = checks[name];
     if (!check) return !skipped.some((entry) => entry.check === name);
-    if (check.verdict === 'fail') return false;
+    if (check.verdict === 'fail' || isCarriedOver(report, name)) return false;
     const erasuresUnknown = name === 'duplicates' && stages.raw?.erased?.meaning === 'unknown';
     return check.verdict === 'error' || check.undecided === true || erasuresUnknown;
   });
@@ -98,7 +102,7 @@ function rowsSeenBy(check: CheckName, { stages }: Report): number {
 
 /** The checks that ran on no rows at all. */
 export function emptyChecks(report: Report): CheckName[] {
-  return checksOf(report).flatMap(([name]) => (rowsSeenBy(name, report) === 0 ? [name] : []));
+  return checksOf(report).flatMap(([name]) => (rowsSeenBy(name, report) === 0 && !isCarriedOver(report, name) ? [name] : []));
 }
 
 export function likelyCause({ causes }: Report): Cause | undefined {

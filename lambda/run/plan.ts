@@ -1,4 +1,4 @@
-import { agendaOf, deathsInARow, deathsOf, keepBegun, MOST_DEATHS } from '../alert/attempts.ts';
+import { agendaOf, deathsInARow, deathsOf, GIVEN_UP, keepBegun, MOST_DEATHS } from '../alert/attempts.ts';
 import { isRecent, type Ledger, type LedgerDay, RECHECK_DAYS } from '../alert/ledger.ts';
 import { hasNews } from '../alert/news.ts';
 import type { LookBack, Purpose, Task } from '../model/outcome.ts';
@@ -72,7 +72,7 @@ function forgetOldDays(ledger: Ledger, lastNight: string): void {
 }
 
 const isGivenUp = (ledger: Ledger, pipeline: string, date: string): boolean =>
-  deathsOf(ledger, pipeline, date) > MOST_DEATHS;
+  deathsOf(ledger, pipeline, date) === GIVEN_UP;
 
 /** Missed days, oldest first since their evidence expires first; then the week's bad days; then news that is owed. */
 function followUps(ledger: Ledger, pipelines: string[], lastNight: string, pager?: string): FollowUp[] {
@@ -144,11 +144,16 @@ export async function makePlan(job: Job, request: RunRequest): Promise<Plan> {
     forgetOldDays(ledger, lastNight);
     const open = followUps(ledger, pipelines, lastNight, pager?.name);
     const looks = config.pipelines.map((pipeline) => lookBackOf(ledger, pipeline, lastNight, open));
+    // A pipeline that kills one run after another counts against each of its days.
+    const isDeadly = (name: string): boolean => deathsInARow(ledger, name) >= MOST_DEATHS;
     const withDeaths = (task: Task, deaths: number): Task => (deaths > 0 ? { ...task, deaths } : task);
     const tasks = [
-      ...plan.tasks.map((task) => withDeaths(task, deathsInARow(ledger, task.pipeline, lastNight))),
+      ...plan.tasks.map((task) => withDeaths(task, deathsInARow(ledger, task.pipeline))),
       ...[...open, ...looks.flatMap(([, begun]) => begun)].map(({ date, ...task }) =>
-        withDeaths({ ...task, window: windowOf(date, config.timezone) }, deathsOf(ledger, task.pipeline, date)),
+        withDeaths(
+          { ...task, window: windowOf(date, config.timezone) },
+          deathsOf(ledger, task.pipeline, date) + Number(isDeadly(task.pipeline)),
+        ),
       ),
     ];
     return { tasks, isWary, lookBacks: looks.flatMap(([look]) => (look.dates.length > 0 ? [look] : [])) };

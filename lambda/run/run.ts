@@ -1,6 +1,5 @@
 import pLimit from 'p-limit';
-import { MOST_DEATHS, markBegun } from '../alert/attempts.ts';
-import { record } from '../alert/news.ts';
+import { MOST_DEATHS } from '../alert/attempts.ts';
 import type { Evidence } from '../model/evidence.ts';
 import { blockersOf, isAskedFor, isOwnResult, type Looked, type Outcome, type Task } from '../model/outcome.ts';
 import { needsPage, type StageName, worstVerdict } from '../model/report.ts';
@@ -11,6 +10,7 @@ import { lookBackAtAll, tasksOf, withUnsettled } from './look-back.ts';
 import { page } from './paging.ts';
 import { makePlan, type Plan, type RunRequest } from './plan.ts';
 import { publishIndex } from './publish-index.ts';
+import { safeguardsOf } from './safeguards.ts';
 import { giveUp, isHopeless, recall, runTask } from './task.ts';
 
 export interface Progress {
@@ -63,85 +63,62 @@ export async function run(options: RunOptions): Promise<Outcome[]> {
   progress?.planned?.(plan);
 
   const finished = new Map<Task, Outcome>();
-  // Pages wait for one another, so as to be few. A slow pipeline must not hold up another's, though.
-  let earlyPages: Promise<unknown> = Promise.resolve();
+  const results = (): Outcome[] => tasks.flatMap((task) => finished.get(task) ?? []);
+  const { pageEarly, noteBegun, settled } = safeguardsOf(job, plan);
+  const pageTheBad = (): Promise<void> => pageEarly(results().filter(({ report }) => needsPage(report.verdict)));
   const timers: NodeJS.Timeout[] = [];
-  const tried = new Set<Outcome>();
-  function pageNow(outcomes: Outcome[]): Promise<unknown> {
-    earlyPages = earlyPages.then(async () => {
-      if (Date.now() >= job.deadlines.reading || outcomes.every((outcome) => tried.has(outcome))) return;
-      // What fails here is tried again, and reported, at the end.
-      const trials = outcomes.map((outcome) => ({ ...outcome, failures: [...outcome.failures] }));
-      await page(job, plan, trials);
-      for (const [index, outcome] of outcomes.entries())
-        tried.add(Object.assign(outcome, { paged: trials[index]?.paged }));
-    });
-    return earlyPages;
-  }
-  const pageTheBad = (): Promise<unknown> =>
-    pageNow(tasks.flatMap((task) => finished.get(task) ?? []).filter(({ report }) => needsPage(report.verdict)));
-
-  // What has ended is entered too, so that its news is owed if the run dies. A fault is reported at the end.
-  const oneAtATime = pLimit(1);
-  let noted = 0;
-  let canNote = plan.failures.length === 0;
-  const noteBegun = (task: Task): Promise<void> =>
-    oneAtATime(async () => {
-      if (!canNote) return;
-      const ended = [...finished.values()].slice(noted);
-      noted += ended.length;
-      const noting = job.ledger.update(job.deadlines.plan(), (ledger) => {
-        record(ledger, ended, job.pager?.name, plan.lastNight);
-        markBegun(ledger, task);
-      });
-      canNote = await noting.then(
-        () => true,
-        () => false,
-      );
-    });
 
   async function work(task: Task, deadline: AbortSignal): Promise<void> {
-    if (task.deaths && !isHopeless(task)) await pageTheBad();
-    if (!isHopeless(task) && (plan.isWary || !isAskedFor(task))) await noteBegun(task);
+    const isRead = !isHopeless(task);
+    if (isRead && task.deaths) await pageTheBad();
+    if (isRead && (plan.isWary || !isAskedFor(task))) await noteBegun(task, results());
     progress?.started?.(task);
     const onStage = (stage: StageName, evidence: { rows: number } | undefined): void =>
       progress?.stageRead?.(task, stage, evidence);
-    const outcome = await (isHopeless(task)
-      ? giveUp(job, task)
-      : runTask(job, task, { deadline, onStage, onEvidence: progress?.gathered }));
+    const watched = { deadline, onStage, onEvidence: progress?.gathered };
+    const outcome = await (isRead ? runTask(job, task, watched) : giveUp(job, task));
     finished.set(task, outcome);
     progress?.finished?.(task, outcome);
-    const { report } = outcome;
-    if (isAskedFor(task) && !plan.backfill && needsPage(report.verdict) && !blockersOf(report))
-      timers.push(setTimeout(() => pageNow([outcome]), patienceMs));
+    // Pages wait for one another, so as to be few. A slow pipeline must not hold up another's, though.
+    if (isAskedFor(task) && !plan.backfill && needsPage(outcome.report.verdict) && !blockersOf(outcome.report))
+      timers.push(setTimeout(() => pageEarly([outcome]), patienceMs));
   }
-  const together = (some: Task[]): Promise<void> =>
-    inLanes(some, { lanes: job.config.concurrency, deadline: job.deadlines.reading }, work);
+  const deadline = job.deadlines.reading;
+  const together = (some: Task[]): Promise<void> => inLanes(some, { lanes: job.config.concurrency, deadline }, work);
+  // Alone, a day that kills the run leaves no doubt which it was.
   const singly = (some: Task[]): Promise<void> =>
     inLanes(
       some.toSorted((a, b) => (a.deaths ?? 0) - (b.deaths ?? 0)),
-      { lanes: 1, deadline: job.deadlines.reading },
+      { lanes: 1, deadline },
       work,
     );
 
-  const own = tasks.filter(isAskedFor);
-  const others = tasks.filter((task) => !isAskedFor(task));
+  const [own, others] = [tasks.filter(isAskedFor), tasks.filter((task) => !isAskedFor(task))];
+  const deadly = own.filter(({ deaths = 0 }) => deaths >= MOST_DEATHS);
   await together(own.filter(({ deaths }) => !deaths));
-  await singly(own.filter(({ deaths }) => deaths && deaths < MOST_DEATHS));
+  await singly(own.filter((task) => task.deaths && !deadly.includes(task)));
   if (others.length > 0 || plan.lookBacks?.length) await pageTheBad();
+
   await together(others.filter((task) => !task.deaths || isHopeless(task)));
-  const found = await lookBackAtAll(job, plan.lookBacks ?? [], [...finished.values()]);
+  const found = await lookBackAtAll(job, plan.lookBacks ?? [], results());
   const moved = found.flatMap((looked) => tasksOf(job, looked));
   tasks.push(...moved);
   await together(moved);
-  await singly([...others, ...own].filter((task) => task.deaths && !finished.has(task)));
-  timers.forEach(clearTimeout);
-  await earlyPages;
 
-  const results = tasks.flatMap((task) => finished.get(task) ?? []);
-  const looks = withUnsettled(found, results);
+  const suspects = others.filter((task) => task.deaths && !isHopeless(task));
+  const isOfDeadly = (task: Task): boolean => deadly.some(({ pipeline }) => pipeline === task.pipeline);
+  for (const last of [suspects.filter((task) => !isOfDeadly(task)), deadly, suspects.filter(isOfDeadly)]) {
+    if (last.length === 0) continue;
+    // The run may well not get to its end, so recoveries and the index do not wait for it.
+    await pageEarly(results(), (trials) => conclude(job, plan, trials, withUnsettled(found, trials)));
+    await singly(last);
+  }
+  timers.forEach(clearTimeout);
+  await settled();
+
+  const looks = withUnsettled(found, results());
   progress?.lookedBack?.(looks);
-  const outcomes = await conclude(job, plan, results, looks);
+  const outcomes = await conclude(job, plan, results(), looks);
   // A statement that the deadline cut short may still be being cancelled.
   await hangUpsFinished();
   progress?.ended?.(outcomes);

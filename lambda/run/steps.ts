@@ -1,7 +1,7 @@
 // A run in three steps, for a Step Functions Distributed Map. They hand over through the store.
 
 import pLimit from 'p-limit';
-import { markBegun } from '../alert/attempts.ts';
+import { markDeaths } from '../alert/attempts.ts';
 import { ConfigError } from '../model/errors.ts';
 import type { LookBack, Looked, Outcome, Task } from '../model/outcome.ts';
 import { windowOf } from '../model/window.ts';
@@ -147,7 +147,7 @@ export async function finishStep(job: Job, id: string, onLooks?: (looks: Looked[
   const lost = items.filter((_, index) => !results[index]);
   if (lost.length > 0)
     await job.ledger.update(job.deadlines.index(), (ledger) => {
-      for (const task of lost) markBegun(ledger, task, (task.deaths ?? 0) + 1);
+      for (const task of lost) markDeaths(ledger, task, (task.deaths ?? 0) + 1);
     });
   return concluded;
 }

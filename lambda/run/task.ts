@@ -96,7 +96,8 @@ export const isHopeless = (task: Task): boolean => !isAskedFor(task) && (task.de
 
 /** The day becomes an error, unless it has failed. Either way, on-call is told why it is not read again. */
 export async function giveUp(job: Job, task: Task): Promise<Outcome> {
-  const note = `${task.deaths} runs were killed while they read this day, as by a lack of memory or a hard time limit, so no nightly run reads it again. Run it by hand, with more of both.`;
+  const note =
+    'Runs keep being killed over this day, as by a lack of memory or a hard time limit, so no nightly run reads it again. Run it by hand, with more of both.';
   const outcome: Outcome = {
     report: unfinished(job, task, note).report,
     reason: task.reason,

@@ -1,0 +1,131 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { openJob } from '../../lambda/run/job.ts';
+import { finishStep, itemStep, lookBackStep, planStep } from '../../lambda/run/steps.ts';
+import { createBucket } from '../support/aws.ts';
+import { stoppedServer } from '../support/listener.ts';
+import { august } from '../support/nights.ts';
+import { nightsOf, shop } from '../support/shop.ts';
+import { execute, SOURCES, writeConfig } from '../support/world.ts';
+
+const keyOf = (day) => `tieout/pipeline/gmv/${august(day)}`;
+
+async function gmv(settings) {
+  const made = await shop(settings);
+  return { ...made, ...(await nightsOf({ gmv: made.pipeline })) };
+}
+
+test('a refund that never arrives fails its day and pages once, and recovers even after the look-back has passed it', async () => {
+  const { night, refund, deliver, latest, path } = await gmv({ lookBack: '2d' });
+  await night(10);
+  const passed = latest(10);
+  expect(await night(11)).toMatchObject({ read: ['lastNight 11 pass'], look: { unmoved: [august(10)] } });
+  expect([latest(10), readdirSync(path(10, 'runs'))]).toEqual([passed, [passed.runId]]);
+
+  await refund(10);
+  const found = await night(12);
+  expect(found).toMatchObject({
+    read: ['lastNight 12 pass', 'lookBack 10 fail'],
+    told: [`page fail ${keyOf(10)}`],
+    status: 0,
+  });
+  const figure = { stage: 'business', figure: 'amount', currency: null, earlier: '1000.00', present: '850.00' };
+  const first = { after: passed.generatedAt, before: latest(10).generatedAt, figures: [figure] };
+  expect(latest(10).moved).toEqual([first]);
+  for (const text of [found.pages[0].json.text, readFileSync(path(10, 'report.html'), 'utf8')])
+    expect(text).toContain('In the books, the total went from 1,000.00 to 850.00.');
+  expect(await night(13)).toMatchObject({ read: ['lastNight 13 pass', 'recheck 10 fail'], told: [] });
+
+  await deliver(10);
+  expect((await night(18)).told).toEqual([`recovery recovered ${keyOf(10)}`]);
+  expect(latest(10)).toMatchObject({
+    verdict: 'pass',
+    moved: [first, { figures: [{ ...figure, stage: 'aggregate' }] }],
+  });
+});
+
+test('a refund that arrives, if only while it is being judged, updates the report and pages nobody', async () => {
+  const { night, refund, deliver, latest } = await gmv({ sink: { commitInterval: '2s' } });
+  await night(10);
+  await Promise.all([refund(10, 10), deliver(10, 10)]);
+  expect(await night(11)).toMatchObject({ read: ['lastNight 11 pass', 'lookBack 10 pass'], told: [] });
+  expect(latest(10).stages.aggregate.amounts).toEqual([{ currency: null, amount: '880.00' }]);
+
+  await refund(10);
+  const totals = [];
+  function gathered({ window, stages }) {
+    if (window.from.startsWith(august(10)) && totals.push(stages.aggregate.amounts[0].amount) === 1) deliver(10);
+  }
+  expect(await night(12, { progress: { gathered } })).toMatchObject({
+    read: ['lastNight 12 pass', 'lookBack 10 pass'],
+    told: [],
+  });
+  expect(totals).toEqual(['880.00', '850.00']);
+});
+
+test('a look-back that meets an outage replaces nothing, and is made up for after its day has left the range', async () => {
+  const { night, refund, latest, pipeline } = await gmv({ lookBack: '1d' });
+  await night(10);
+  const passed = latest(10);
+  await refund(10);
+  const clickhouse = { ...SOURCES.clickhouse, url: `http://${await stoppedServer()}` };
+  expect(await night(11, { configFile: writeConfig(pipeline, { sources: { clickhouse } }) })).toMatchObject({
+    told: [`outage error tieout/source/clickhouse/${august(11)}`],
+    look: { unread: [august(10)], why: expect.stringContaining('ECONNREFUSED') },
+  });
+  expect(latest(10)).toEqual(passed);
+  expect((await night(12)).told).toContain(`page fail ${keyOf(10)}`);
+});
+
+test('rows that were archived or have expired leave the reports as they are, and rows that were deleted do not', async () => {
+  const { night, change, firstId, pipeline } = await gmv();
+  await night(12, { date: `${august(9)}..${august(12)}` });
+  await change.business(`DELETE FROM $ WHERE id < ${firstId(10) + 5} OR id = ${firstId(12)}`);
+  expect(await night(13)).toMatchObject({
+    look: { expired: [august(9), august(10)], unmoved: [august(11)], moved: [august(12)] },
+    told: [`page fail ${keyOf(12)}`],
+  });
+
+  const expired = `id = ${firstId(11)}`;
+  await execute(
+    'clickhouse',
+    `ALTER TABLE ${pipeline.aggregate.table} MODIFY TTL toDate(at) + INTERVAL 2 DAY WHERE ${expired} SETTINGS mutations_sync = 2`,
+  );
+  expect(await night(14)).toMatchObject({ look: { expired: [9, 10, 11].map(august), moved: [] }, told: [] });
+});
+
+test("a map's steps look back, and a day whose invocation died gets an item of its own the next night", async () => {
+  const { optionsFor, refund, told } = await gmv();
+  const bucket = await createBucket();
+  async function mapNight(day, { dies } = {}) {
+    const options = optionsFor(day);
+    const job = () => openJob({ ...options, variables: { ...options.variables, TIEOUT_REPORTS: bucket.uri } });
+    const { plan, key } = await planStep(await job(), options);
+    const items = JSON.parse((await bucket.read(key.replace(/^.*?\.tieout/, '.tieout'))).text);
+    for (const { step, pipeline, date, dates, reason } of items) {
+      const own = await job();
+      const { put } = own.store;
+      own.store.put = (name, body) =>
+        name.includes(`gmv/${dies}/`) ? Promise.reject(new Error('died')) : put(name, body);
+      const { until } = own.store;
+      own.store.until = (deadline) => ({
+        ...until(deadline),
+        put: (name, body) => (name.endsWith(`${dies}.json`) ? Promise.reject(new Error('died')) : put(name, body)),
+      });
+      const ended =
+        step === 'item' ? itemStep(own, plan, pipeline, date, reason) : lookBackStep(own, plan, { pipeline, dates });
+      await (dies && step === 'lookBack' ? expect(ended).rejects.toThrow('died') : ended);
+    }
+    await finishStep(await job(), plan);
+    return { items: items.map(({ step, date, reason }) => [step, date, reason].join(' ').trim()), told: await told() };
+  }
+  expect((await mapNight(10)).items).toEqual([`item ${august(10)}`]);
+  await refund(10);
+  expect(await mapNight(11)).toEqual({ items: [`item ${august(11)}`, 'lookBack'], told: [`page fail ${keyOf(10)}`] });
+  await refund(11);
+  expect((await mapNight(12, { dies: august(11) })).told).toEqual([]);
+  expect(await mapNight(13)).toEqual({
+    items: [`item ${august(13)}`, `item ${august(10)}`, `item ${august(11)} lookBack`, 'lookBack'],
+    told: [`page fail ${keyOf(11)}`],
+  });
+});
