@@ -102,7 +102,9 @@ function rowsSeenBy(check: CheckName, { stages }: Report): number {
 
 /** The checks that ran on no rows at all. */
 export function emptyChecks(report: Report): CheckName[] {
-  return checksOf(report).flatMap(([name]) => (rowsSeenBy(name, report) === 0 && !isCarriedOver(report, name) ? [name] : []));
+  return checksOf(report).flatMap(([name]) =>
+    rowsSeenBy(name, report) === 0 && !isCarriedOver(report, name) ? [name] : [],
+  );
 }
 
 export function likelyCause({ causes }: Report): Cause | undefined {
