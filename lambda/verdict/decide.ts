@@ -2,7 +2,7 @@
 import type { Evidence } from '../model/evidence.ts';
 import { type Findings, verdictOf } from '../model/findings.ts';
 import { runnableChecks } from '../model/pipeline.ts';
-import { type CheckName, hasGoneShards, worstVerdict } from '../model/report.ts';
+import { type CheckName, hasGoneShards, type Verdict, worstVerdict } from '../model/report.ts';
 import { factsOf } from './causes/facts.ts';
 import type { CheckRule } from './checks/check.ts';
 import { deviation } from './checks/deviation.ts';
@@ -16,6 +16,22 @@ import { weighSignals } from './signals.ts';
 
 const CHECKS: Record<CheckName, CheckRule> = { deviation, duplicates, ingestion };
 
+interface BesideChecks {
+  errors: unknown[];
+  signals?: { status: string }[];
+  stages: Parameters<typeof hasGoneShards>[0];
+}
+
+export function overallVerdict(ofChecks: Verdict[], { errors, signals, stages }: BesideChecks): Verdict {
+  return worstVerdict([
+    // A configured stage that no check needs is still an error when it cannot be read.
+    errors.length > 0 ? 'error' : 'pass',
+    hasGoneShards(stages) ? 'warn' : 'pass',
+    signals?.some(({ status }) => status === 'warn') ? 'warn' : 'pass',
+    ...ofChecks,
+  ]);
+}
+
 export function decide(evidence: Evidence): Findings<CauseId> {
   const { pipeline, errors } = evidence;
   const flow = measure(evidence);
@@ -24,13 +40,8 @@ export function decide(evidence: Evidence): Findings<CauseId> {
     checks[name] = { ...CHECKS[name].rule(evidence, flow, checks), limits: CHECKS[name].limits(pipeline) };
 
   const signals = weighSignals(evidence);
-  const verdict = worstVerdict([
-    // A configured stage that no check needs is still an error when it cannot be read.
-    errors.length > 0 ? 'error' : 'pass',
-    hasGoneShards(evidence.stages) ? 'warn' : 'pass',
-    signals?.some(({ status }) => status === 'warn') ? 'warn' : 'pass',
-    ...Object.values(checks).map(({ ruling }) => verdictOf(ruling)),
-  ]);
+  const verdicts = Object.values(checks).map(({ ruling }) => verdictOf(ruling));
+  const verdict = overallVerdict(verdicts, { errors, signals, stages: evidence.stages });
   const sound = withoutStaleFigures(evidence);
   const facts = factsOf(sound, sound === evidence ? flow : measure(sound), checks, signals);
   const sinkIsFaithful = facts.gainedBySink !== undefined && !facts.isTelling(facts.gainedBySink);
