@@ -55,6 +55,14 @@ export function changeNotes(report: Report): string[] {
   ];
 }
 
+/** The line on what was compared is this run's, so a check that it could not decide needs a word more. */
+export function coverageWithCarried({ coverage, carriedOver = [] }: Report): string | undefined {
+  const checks = carriedOver.flatMap(({ kind, name }) => (kind === 'check' ? [name] : []));
+  return coverage && checks.length > 0
+    ? `${coverage} Carried over from an earlier report: ${listed(checks)}.`
+    : coverage;
+}
+
 export function redefinedNote({ generatedAt, window: { timezone } }: Report): string {
   const when = `${inZone(generatedAt, timezone)} (${timezone})`;
   return `The figures differ from those of ${when}, but so does the configuration, so the data may not have moved.`;

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { blockersOf, decidesNothing, failedChecks, undecidedChecks } from '../model/outcome.ts';
 import type { Pipeline, TableStage } from '../model/pipeline.ts';
 import { type MovedFigure, needsPage, type Report, type StageName } from '../model/report.ts';
-import { changeNotes, redefinedNote } from '../render/changes.ts';
+import { changeNotes, coverageWithCarried, redefinedNote } from '../render/changes.ts';
 import { describeStageError } from '../render/wording.ts';
 import { movedFigures, type SideTotals } from '../verdict/moves.ts';
 import { hasExpired, isDefinedAlike, lapsedChecks, withCarriedOver } from '../verdict/succession.ts';
@@ -77,5 +77,6 @@ export function succeed(earlier: Report, report: Report, afresh?: Afresh): { rep
   const moved = [...(earlier.moved ?? []), ...(figures.length > 0 ? [move] : [])];
   const next = { ...withCarriedOver(earlier, report, afresh?.recalled), ...(moved.length > 0 && { moved }) };
   const redefined = figures.length < differing.length ? [redefinedNote(earlier)] : [];
-  return { report: { ...next, notes: [...next.notes, ...redefined, ...changeNotes(next)] } };
+  const notes = [...next.notes, ...redefined, ...changeNotes(next)];
+  return { report: { ...next, coverage: coverageWithCarried(next), notes } };
 }

@@ -10,8 +10,8 @@ import {
   hasGoneShards,
   type Report,
   type StageName,
-  worstVerdict,
 } from '../model/report.ts';
+import { overallVerdict } from './decide.ts';
 
 const EXPIRED: Need[] = ['longer-retention', 'system-logs'];
 const PASSING: Need[] = ['fresh-replica', 'replica-status', 'later-run'];
@@ -100,12 +100,10 @@ export function withCarriedOver(earlier: Report, report: Report, recalled: Stage
     ...(report.signals && { signals: report.signals.map((now) => warnings.find(({ id }) => id === now.id) ?? now) }),
     carriedOver,
   };
-  const verdict = worstVerdict([
-    report.errors.length > 0 ? 'error' : 'pass',
-    hasGoneShards(report.stages) ? 'warn' : 'pass',
-    carried.signals?.some(({ status }) => status === 'warn') ? 'warn' : 'pass',
-    ...checksOf(carried).map(([, check]) => check.verdict),
-  ]);
+  const verdict = overallVerdict(
+    checksOf(carried).map(([, check]) => check.verdict),
+    carried,
+  );
   // A fail that is only carried over has only the earlier explanation.
   const explanation = verdict === 'fail' && report.verdict !== 'fail';
   return { ...carried, verdict, ...(explanation && { diagnosis: earlier.diagnosis, causes: earlier.causes }) };

@@ -91,6 +91,7 @@ describe('what is carried over', () => {
     expect(first(after).verdict).not.toBe('pass');
     const { report } = rerun(rerun(first(before), 16, after).report, 17, after);
     expect(report.verdict).toBe('pass');
+    expect(report.coverage).toContain(`Carried over from an earlier report: ${name}.`);
     expect(report.carriedOver[0]).toEqual({ kind: 'check', name, from: night(15) });
     expect(report.notes).toEqual([expect.stringContaining('from the report of 2026-08-15 02:00:00 (UTC)')]);
   });
