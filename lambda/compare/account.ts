@@ -3,7 +3,8 @@ import { absolute, toDecimal } from './amounts.ts';
 import type { Effect } from './classify.ts';
 
 const OTHER_VALUES = '(other)';
-const MOST_COUNTED = 50_000;
+/** For one dimension, over all the currencies. Further values are counted together. */
+const MOST_COUNTED = 100_000;
 const MOST_SHOWN = 50;
 
 class Sum {
@@ -24,14 +25,27 @@ class Sum {
   }
 }
 
+/** How many more values of a dimension may be told apart. */
+export interface Room {
+  values: number;
+}
+
+export const roomForDimension = (): Room => ({ values: MOST_COUNTED });
+
 /** One currency's differences, by the hour or by one dimension. */
 class Slices {
   private readonly sums = new Map<string | null, Sum>();
   private readonly other = new Sum();
+  private readonly room: Room;
+
+  constructor(room: Room) {
+    this.room = room;
+  }
 
   add(value: string | null, units: bigint): void {
     let sum = this.sums.get(value);
-    if (!sum && this.sums.size < MOST_COUNTED) {
+    if (!sum && (this.room.values > 0 || this.sums.size < MOST_SHOWN)) {
+      this.room.values--;
       sum = new Sum();
       this.sums.set(value, sum);
     }
@@ -58,7 +72,7 @@ const LARGEST = 20;
 /** Everything that is added up about one currency's differences. */
 export class CurrencyAccount {
   readonly currency: string | null;
-  readonly hours: Slices = new Slices();
+  readonly hours: Slices = new Slices(roomForDimension());
   readonly dimensions: Slices[];
   private readonly places: number;
   private readonly lines: Record<DifferenceKind, Sum> = {
@@ -72,10 +86,10 @@ export class CurrencyAccount {
   private readonly refunds = new Sum();
   private readonly ranked: { size: bigint; difference: Difference }[] = [];
 
-  constructor(currency: string | null, places: number, dimensions = 0) {
+  constructor(currency: string | null, places: number, dimensions: Room[] = []) {
     this.currency = currency;
     this.places = places;
-    this.dimensions = Array.from({ length: dimensions }, () => new Slices());
+    this.dimensions = dimensions.map((room) => new Slices(room));
   }
 
   add(kind: DifferenceKind, { units, business, warehouse }: Effect): void {

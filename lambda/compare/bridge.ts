@@ -2,6 +2,7 @@ import { type KeyType, keyTypes } from '../model/cells.ts';
 import { instantReader } from '../model/clock.ts';
 import type { ComparedKeys, KeyFault } from '../model/evidence.ts';
 import { decimalPlaces } from '../model/figures.ts';
+import { sumOf } from '../model/lists.ts';
 import {
   amountIn,
   type Bridge,
@@ -10,11 +11,10 @@ import {
   type Differences,
   type TableTotals,
 } from '../model/report.ts';
-import type { Window } from '../model/window.ts';
 import { CurrencyAccount } from './account.ts';
 import { toUnits } from './amounts.ts';
-import { holdingsCollector } from './holdings.ts';
-import type { Intake } from './intake.ts';
+import { holdingsCollector, type Side } from './holdings.ts';
+import type { Intake, Matching } from './intake.ts';
 import { Itemiser } from './itemiser.ts';
 import { join } from './join.ts';
 import { MOST_LISTED_KEYS } from './listing.ts';
@@ -37,13 +37,11 @@ export interface Subject extends Pick<Comparison, 'against' | 'keyNames' | 'stat
   hasAmount: boolean;
 }
 
-interface ReadRows {
+interface ReadRows extends Matching {
   /** The business's, and the warehouse's. */
-  intakes: [Intake, Intake];
+  sides: [Side, Side];
   /** The totals of the stage that the warehouse's rows are from. */
   warehouse: TableTotals;
-  currencies: (string | null)[];
-  window: Window;
   margin: number;
   summing: boolean;
 }
@@ -78,27 +76,28 @@ export function unfinishedComparison(subject: Subject, reason: string): Compared
 
 /** A side without a snapshot may be written to between its totals and its rows. */
 function drift(subject: Subject, rows: ReadRows, accounts: CurrencyAccount[], places: number): KeyFault[] {
-  const { intakes, warehouse } = rows;
-  const inBusiness = Math.abs(intakes[0].rowsInWindow - subject.business.rows);
+  const { sides, warehouse } = rows;
+  const rowsOf = ({ intakes }: Side): number => sumOf(intakes, ({ tally }) => tally.rows);
+  const inBusiness = Math.abs(rowsOf(sides[0]) - subject.business.rows);
   if (inBusiness > 0) return [{ id: 'changed-while-read', stage: 'business', rows: inBusiness }];
-  const inWarehouse = Math.abs(intakes[1].rowsInWindow - warehouse.rows);
+  const inWarehouse = Math.abs(rowsOf(sides[1]) - warehouse.rows);
   const ties = accounts.every((account) => account.itemised() === gap(subject, warehouse, account.currency, places));
   return ties && inWarehouse === 0 ? [] : [{ id: 'changed-while-read', stage: subject.against, rows: inWarehouse }];
 }
 
-const newestOf = ({ newest, layout }: Intake): number =>
+const newestIn = ({ newest, layout }: Intake): number =>
   Number.isFinite(newest) ? Math.floor(instantReader(layout.time)(newest) / 1000) : newest;
+
+const newestOf = ({ intakes }: Side): number => Math.max(...intakes.map(newestIn));
 
 export async function compareRows(subject: Subject, rows: ReadRows, stop: AbortSignal): Promise<Compared> {
   const { against, keyNames, statements, business, aggregate } = subject;
-  const { intakes, warehouse, window, margin, summing } = rows;
-  const layouts: Parameters<typeof holdingsCollector>[0] = [intakes[0].layout, intakes[1].layout];
-  const places = subject.hasAmount
-    ? Math.max(placesOf([business, aggregate, warehouse]), intakes[0].places, intakes[1].places)
-    : 0;
+  const { sides, layouts, warehouse, window, margin, summing } = rows;
+  const ofRows = sides.flatMap(({ intakes }) => intakes.map(({ tally }) => tally.places));
+  const places = subject.hasAmount ? Math.max(placesOf([business, aggregate, warehouse]), ...ofRows) : 0;
   const itemiser = new Itemiser({ against, layouts, window, margin, summing, places });
   const overlap = new Overlap();
-  const collector = holdingsCollector(layouts, rows.currencies, places, {
+  const collector = holdingsCollector(rows, sides, places, {
     wantsSample: () => overlap.wantsMore(),
     sample: (held) => overlap.addCommon(held),
     end(held) {
@@ -106,9 +105,9 @@ export async function compareRows(subject: Subject, rows: ReadRows, stop: AbortS
       itemiser.add(held);
     },
   });
-  await join([intakes[0].spool, intakes[1].spool], collector, stop);
+  await join([sides[0].spool, sides[1].spool], collector, stop);
 
-  const { differingKeys, droppedZeroKeys, timingSurplus } = itemiser;
+  const { differingKeys, columns, droppedZeroKeys, timingSurplus } = itemiser;
   const noCommonKey = overlap.noCommonKey();
   const hasDates = layouts.some(({ time }) => time.isDate);
   const timeShift = hasDates ? undefined : overlap.timeShift();
@@ -119,6 +118,7 @@ export async function compareRows(subject: Subject, rows: ReadRows, stop: AbortS
       against,
       keyNames,
       differingKeys,
+      ...(columns.length > 0 && { columns, keysDifferingOnlyInColumns: itemiser.keysOnlyInColumns }),
       listedKeys: Math.min(differingKeys, MOST_LISTED_KEYS),
       largest: accounts.flatMap((account) => account.largest()),
       byHour: accounts.flatMap(({ hours, currency }) =>
@@ -139,6 +139,6 @@ export async function compareRows(subject: Subject, rows: ReadRows, stop: AbortS
     },
     differences: itemiser.listing,
     matching: { types: keyTypes(layouts), controls: overlap.controls },
-    ...(!hasDates && { newest: { business: newestOf(intakes[0]), warehouse: newestOf(intakes[1]) } }),
+    ...(!hasDates && { newest: { business: newestOf(sides[0]), warehouse: newestOf(sides[1]) } }),
   };
 }

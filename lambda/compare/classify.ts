@@ -24,6 +24,36 @@ interface Classified {
   effects: Effect[];
   /** How many times the warehouse holds or sums a duplicated key. */
   multiple?: number;
+  /** Set when nothing but `columns` differs. */
+  isOnlyInColumns?: true;
+}
+
+export interface ColumnDifference {
+  index: number;
+  business: string | null;
+  warehouse: string | null;
+}
+
+/** Of a key that both sides hold in the window: the columns in which one side has a value that the other lacks. */
+export function differingColumns({ key, holdings }: HeldKey): ColumnDifference[] {
+  if (holdings[0]?.columns.length === 0 || key.every((part) => part === null)) return [];
+  const [inBooks = [], inWarehouse = []] = [true, false].map((side) =>
+    holdings.flatMap((it) => (it.inWindow && it.inBooks === side ? it.columns : [])),
+  );
+  const [ours, theirs] = [inBooks[0], inWarehouse[0]];
+  if (!ours || !theirs) return [];
+  const differences: ColumnDifference[] = [];
+  for (let index = 0; index < ours.length; index++) {
+    const business = inBooks.find((row) => inWarehouse.every((other) => other[index] !== row[index]));
+    const warehouse = inWarehouse.find((row) => inBooks.every((other) => other[index] !== row[index]));
+    if (business || warehouse)
+      differences.push({
+        index,
+        business: (business ?? ours)[index] ?? null,
+        warehouse: (warehouse ?? theirs)[index] ?? null,
+      });
+  }
+  return differences;
 }
 
 export function copiesOf(holdings: Holding[], inBooks: boolean, inWindow: boolean): number {
@@ -76,10 +106,16 @@ function oneSided(holdings: Holding[], effects: Effect[], inBooks: boolean, rule
 }
 
 /** Undefined when the key does not differ within the window. */
-export function classify({ key, holdings }: HeldKey, rules: MatchRules): Classified | undefined {
-  const effects = effectsOf(holdings).filter((effect) => !agree(effect, rules.summing));
-  const [first] = effects;
-  if (!first) return undefined;
+export function classify(
+  { key, holdings }: HeldKey,
+  rules: MatchRules,
+  differsInColumns: boolean,
+): Classified | undefined {
+  const all = effectsOf(holdings);
+  const effects = all.filter((effect) => !agree(effect, rules.summing));
+  const first = effects[0];
+  if (!first)
+    return differsInColumns ? { kind: 'changed', effects: all.slice(0, 1), isOnlyInColumns: true } : undefined;
   const [inBooks, inWarehouse] = [copiesOf(holdings, true, true), copiesOf(holdings, false, true)];
   // Rows without any key are not known to be the same order, so they are neither late nor repeated.
   if (key.every((part) => part === null))

@@ -23,12 +23,31 @@ export class KeyFaults {
         this.count('null-key', stage, holding.copies, () => ({ key, time: this.timeOf(holding) }));
       if (holding.nullAmounts > 0) this.count('null-amount', stage, holding.nullAmounts, () => ({ key }));
     }
-    if (inBooks <= 1 || key.every((part) => part === null)) return;
+    if (key.every((part) => part === null)) return;
+    const isSplit = this.examineShards(key, holdings, true);
+    this.examineShards(key, holdings, false);
+    if (inBooks <= 1 || isSplit) return;
     this.count('business-key-not-unique', 'business', inBooks, () => ({ key, rows: inBooks }));
   }
 
   list(): KeyFault[] {
     return [...this.found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, fault]) => fault);
+  }
+
+  /** Whether one side holds the key in several shards, within the window. */
+  private examineShards(key: HeldKey['key'], holdings: Holding[], inBooks: boolean): boolean {
+    let [rows, shards]: [number, string[] | undefined] = [0, undefined];
+    for (const it of holdings) {
+      if (!it.inWindow || it.inBooks !== inBooks || it.shards.length === 0) continue;
+      rows += it.copies;
+      shards = shards ? [...new Set([...shards, ...it.shards])] : it.shards;
+    }
+    if (!shards || shards.length < 2) return false;
+    this.count('key-in-two-shards', inBooks ? 'business' : this.against, rows, () => ({
+      key,
+      shards: shards.toSorted().slice(0, 2),
+    }));
+    return true;
   }
 
   private count(id: KeyFault['id'], stage: KeyFault['stage'], rows: number, example: () => KeyFault['example']): void {

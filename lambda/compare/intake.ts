@@ -1,157 +1,161 @@
-import { type KeyRule, keyRule, type Span } from '../keys/rules.ts';
-import { DASH } from '../model/ascii.ts';
-import { type Cells, currencyCode, type RowLayout } from '../model/cells.ts';
-import { boundReadings, readMicros, wholeSecondMicros } from '../model/clock.ts';
+import { type KeyRule, keyRule } from '../keys/rules.ts';
+import { BATCH_ROWS, columnTypes, keyTypes, type RowBatch, type RowLayout, type RowTotals } from '../model/cells.ts';
+import { boundReadings } from '../model/clock.ts';
+import type { Amount } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
-import { powerOf, putAmount } from './amounts.ts';
-import {
-  HAS_NULL,
-  HEADER_WORDS,
-  IN_WINDOW,
-  packSizes,
-  putField,
-  putFieldByWords,
-  SECTION_WORDS,
-  TIME_BYTE,
-} from './record.ts';
-import { Spool } from './spool.ts';
+import { HAS_NULL, IN_WINDOW, IS_NULL, MOST_AMOUNT_WORDS, putAmount, toDecimal } from './amounts.ts';
+import { columnCodecs } from './columns.ts';
+import type { Currencies } from './currencies.ts';
+import { numberPacker, type Packer, readTimes, textPacker } from './packers.ts';
+import { cutText, HEADER_WORDS, LONGEST_RECORD_WORDS, packSizes, SECTION_WORDS } from './record.ts';
+import type { Spool } from './spool.ts';
+import { type Sums, TALLY_PLACES, Tally } from './tally.ts';
 
 const LONGEST_KEY_BYTES = 4000;
+const LONGEST_LABEL_BYTES = 250;
 const ONE = Buffer.from('1');
 
-const words = new Int32Array(HEADER_WORDS + 3 * SECTION_WORDS + 1);
-const time = new Float64Array(words.buffer, TIME_BYTE, 1);
-const span: Span = { bytes: ONE, start: 0, end: 0 };
+// Shared, since a batch is packed and spooled in one call. For each row: where its record ends so far, where its value
+// and its labels begin, its flags, and its time.
+let words = new Int32Array(0);
+const ends = new Int32Array(BATCH_ROWS);
+const values = new Int32Array(BATCH_ROWS);
+const labels = new Int32Array(BATCH_ROWS);
+const flags = new Int32Array(BATCH_ROWS);
+const readings = new Float64Array(BATCH_ROWS);
+const readingHalves = new Int32Array(readings.buffer);
 
-/** Only spreads keys over partitions and slots; keys are matched by their bytes. */
-function hashKey(end: number): number {
-  let hash = 0;
-  for (let at = HEADER_WORDS; at < end; at++) {
-    hash = Math.imul(hash ^ (words[at] as number), 0x9e3779b1);
-    hash ^= hash >>> 15;
-  }
-  hash = Math.imul(hash, 0x85ebca6b);
-  return hash ^ (hash >>> 16);
-}
+const refuseKey = (): never => {
+  throw new Error(`a key is longer than ${LONGEST_KEY_BYTES} bytes`);
+};
 
-function putByRule(offset: number, bytes: Buffer, start: number, end: number, rule: KeyRule | undefined): number {
-  span.bytes = bytes;
-  span.start = start;
-  span.end = end;
-  rule?.(span);
-  return putField(words, offset, span.bytes, span.start, span.end);
-}
+const packOne: Packer = ({ rows }, _, target, at) => {
+  for (let row = 0; row < rows; row++) at[row] = putAmount(target, at[row] as number, ONE, 0, 1, 0);
+};
 
-/** Where a text ends, if it is cut between two characters so as not to pass `limit`. */
-function cutText(bytes: Buffer, limit: number, end: number): number {
-  if (end <= limit) return end;
-  let cut = limit;
-  while (cut > limit - 3 && (bytes[cut] as number) >> 6 === 2) cut--;
-  return cut;
-}
-
-// Each has its own lines in a report, so more than this is a column that holds something else.
-const MOST_CURRENCIES = 2000;
-
-/** Numbers the currencies of both sides. Zero is no currency. */
-export class Currencies {
-  readonly codes: (string | null)[] = [null];
-  private readonly numbers = new Map<number | string, number>();
-
-  numberOf(bytes: Buffer, start: number, end: number): number {
-    if (start < 0) return 0;
-    // Three letters are looked up without making a string of them.
-    const spelling = end - start === 3 ? bytes.readUIntLE(start, 3) : bytes.toString('latin1', start, end);
-    const known = this.numbers.get(spelling);
-    if (known !== undefined) return known;
-
-    if (this.numbers.size === MOST_CURRENCIES) throw new Error(`currency has more than ${MOST_CURRENCIES} values`);
-    const code = currencyCode(bytes.toString('utf8', start, end));
-    if (!this.codes.includes(code)) this.codes.push(code);
-    this.numbers.set(spelling, this.codes.indexOf(code));
-    return this.codes.indexOf(code);
+/** The hash only spreads keys over partitions and slots; keys are matched by their bytes. */
+function writeHeaders(target: Int32Array, stride: number, rows: number): void {
+  for (let row = 0, record = 0; row < rows; row++, record += stride) {
+    const value = values[row] as number;
+    const label = labels[row] as number;
+    let hash = 0;
+    for (let at = record + HEADER_WORDS; at < value; at++) {
+      hash = Math.imul(hash ^ (target[at] as number), 0x9e3779b1);
+      hash ^= hash >>> 15;
+    }
+    hash = Math.imul(hash, 0x85ebca6b);
+    target[record] = hash ^ (hash >>> 16);
+    target[record + 1] = packSizes(value - record - HEADER_WORDS, label - value, (ends[row] as number) - label);
+    target[record + 2] = readingHalves[2 * row] as number;
+    target[record + 3] = readingHalves[2 * row + 1] as number;
+    const head = target[value] as number;
+    target[value] = head | (flags[row] as number) | (head & IS_NULL ? HAS_NULL : 0);
   }
 }
 
-/** Takes one side's rows as they arrive, and packs them into its spool. */
+/** What all the rows of a comparison have in common. */
+export interface Matching {
+  /** The business's, and the warehouse's; of several shards, that of the first to be described. */
+  layouts: [RowLayout, RowLayout];
+  window: Window;
+  currencies: Currencies;
+}
+
+/** Takes one table's rows as they arrive, and packs them into its side's spool. */
 export class Intake {
   readonly layout: RowLayout;
-  readonly spool: Spool;
-  rowsInWindow = 0;
+  readonly tally: Tally = new Tally();
   /** The latest reading of a row's time, in the window or its margins. */
   newest: number = Number.NEGATIVE_INFINITY;
-  /** The most decimal places that an amount needed. */
-  places = 0;
+  private readonly spool: Spool;
+  private readonly shard: number | undefined;
   private readonly currencies: Currencies;
-  private readonly keyRules: (KeyRule | undefined)[];
-  private readonly from: number;
-  private readonly to: number;
-  private readonly longestDimension: number;
-  private bytes: Buffer = ONE;
-  private view: DataView = new DataView(ONE.buffer);
+  private readonly bounds: number[];
+  private readonly packers: { keys: Packer[]; amount: Packer; columns: Packer[]; dimensions: Packer[] };
 
-  constructor(layout: RowLayout, other: RowLayout, window: Window, currencies: Currencies, expectedRows: number) {
+  /** `shard` is its place among the intakes of a sharded side. */
+  constructor(layout: RowLayout, { layouts, window, currencies }: Matching, spool: Spool, shard?: number) {
     this.layout = layout;
-    this.spool = new Spool(expectedRows);
+    this.spool = spool;
+    this.shard = shard;
     this.currencies = currencies;
-    this.keyRules = layout.keys.map((type, part) => keyRule(type, [type, other.keys[part] ?? {}], window.timezone));
-    [this.from, this.to] = boundReadings(window, layout.time) as [number, number];
-    this.longestDimension = Math.min(250, Math.floor(SECTION_WORDS / layout.dimensions.length) * 4 - 2);
+    this.bounds = boundReadings(window, layout.time);
+    const room = Math.min(LONGEST_LABEL_BYTES, Math.floor((SECTION_WORDS - 1) / layout.dimensions.length) * 4 - 2);
+    const cut: KeyRule = (span) => {
+      span.end = cutText(span.bytes, span.start + room, span.end);
+    };
+    const codecs = columnCodecs(columnTypes(layouts), window.timezone);
+    this.packers = {
+      keys: keyTypes(layouts).map((types, part) =>
+        textPacker(keyRule(layout.keys[part] ?? {}, types, window.timezone), LONGEST_KEY_BYTES, refuseKey),
+      ),
+      amount: layout.amount ? numberPacker(layout.amount, layout.amountScale) : packOne,
+      columns: layout.columns.flatMap((own, index) => codecs[index]?.packerFor(own) ?? []),
+      dimensions: layout.dimensions.map(() => textPacker(undefined, room, cut)),
+    };
   }
 
-  take({ bytes, starts, ends }: Cells): void {
-    const { layout, keyRules } = this;
-    if (bytes !== this.bytes)
-      [this.bytes, this.view] = [bytes, new DataView(bytes.buffer, bytes.byteOffset, bytes.length)];
-    const { view } = this;
-    const reading = this.timeAt(bytes, starts[0] as number, ends[0] as number);
-    let flags = reading >= this.from && reading < this.to ? IN_WINDOW : 0;
-    if (flags) this.rowsInWindow++;
-    if (reading > this.newest) this.newest = reading;
+  take(batch: RowBatch): void {
+    const { layout, packers, shard } = this;
+    const { rows } = batch;
+    const cells = batch.starts.length / BATCH_ROWS;
+    const stride = Math.min(HEADER_WORDS + cells * MOST_AMOUNT_WORDS + (batch.longest >> 2), LONGEST_RECORD_WORDS);
+    if (words.length < stride * BATCH_ROWS) words = new Int32Array(stride * BATCH_ROWS);
+    readTimes(batch, 0, layout.time, readings);
+    this.begin(rows, stride);
+
     let column = 1;
-
-    let value = HEADER_WORDS;
-    for (; column <= keyRules.length; column++) {
-      const start = starts[column] as number;
-      const end = ends[column] as number;
-      const rule = keyRules[column - 1];
-      if (start < 0) {
-        flags |= HAS_NULL;
-        words[value++] = 0;
-      } else if ((value - HEADER_WORDS) * 4 + end - start > LONGEST_KEY_BYTES)
-        throw new Error(`a key is longer than ${LONGEST_KEY_BYTES} bytes`);
-      else if (rule || end + 3 > bytes.length) value = putByRule(value, bytes, start, end, rule);
-      else value = putFieldByWords(words, value, view, start, end);
+    for (const pack of packers.keys) {
+      pack(batch, column, words, ends);
+      checkKeys(batch, column++, stride);
     }
+    values.set(ends);
+    packers.amount(batch, layout.amount ? column++ : 0, words, ends);
+    if (layout.hasCurrency) this.numberCurrencies(batch, column++);
+    for (const pack of packers.columns) pack(batch, column++, words, ends);
+    labels.set(ends);
+    for (const pack of packers.dimensions) pack(batch, column++, words, ends);
+    if (shard !== undefined) for (let row = 0; row < rows; row++) words[(ends[row] as number)++] = shard;
 
-    let dimensions: number;
-    if (layout.hasAmount) {
-      const start = starts[column] as number;
-      if (start < 0) flags |= HAS_NULL;
-      dimensions = putAmount(words, value, bytes, start, ends[column++] as number, layout.amountScale);
-    } else dimensions = putAmount(words, value, ONE, 0, 1, 0);
-    const head = words[value] as number;
-    if (powerOf(head) + this.places < 0) this.places = -powerOf(head);
-    if (layout.hasCurrency)
-      words[value] = head | this.currencies.numberOf(bytes, starts[column] as number, ends[column++] as number);
-
-    let end = dimensions;
-    for (; column < starts.length; column++) {
-      const start = starts[column] as number;
-      end = putField(words, end, bytes, start, cutText(bytes, start + this.longestDimension, ends[column] as number));
-    }
-
-    words[0] = hashKey(value);
-    words[1] = packSizes(value - HEADER_WORDS, dimensions - value, end - dimensions) | flags;
-    time[0] = reading;
-    this.spool.add(words, end);
+    writeHeaders(words, stride, rows);
+    this.tally.add(words, values, rows);
+    this.spool.add(words, stride, ends, rows);
   }
 
-  private timeAt(bytes: Buffer, start: number, end: number): number {
-    const { time } = this.layout;
-    if (time.isBinary) return this.view.getFloat64(start, true) * (1e6 / time.unitsPerSecond);
-    return end - start === 19 && bytes[start + 4] === DASH
-      ? wholeSecondMicros(bytes, this.view, start)
-      : readMicros(bytes, start, end, time);
+  /** Of the rows in the window. */
+  totals(): RowTotals {
+    const { rows, nullAmounts } = this.tally;
+    const sums = [...this.tally.totals()];
+    const amounts = (figure: keyof Sums): Amount[] =>
+      sums.map(([number, sum]) => ({
+        currency: this.currencies.codes[number] ?? null,
+        amount: toDecimal(sum[figure], TALLY_PLACES),
+      }));
+    return { rows, nullAmounts, amounts: amounts('net'), grossAmounts: amounts('gross') };
+  }
+
+  private begin(rows: number, stride: number): void {
+    const [from, to] = this.bounds as [number, number];
+    let { newest } = this;
+    for (let row = 0; row < rows; row++) {
+      const reading = readings[row] as number;
+      if (reading > newest) newest = reading;
+      flags[row] = reading >= from && reading < to ? IN_WINDOW : 0;
+      ends[row] = row * stride + HEADER_WORDS;
+    }
+    this.newest = newest;
+  }
+
+  private numberCurrencies({ bytes, rows, starts, ends: cellEnds }: RowBatch, column: number): void {
+    for (let row = 0, cell = column * BATCH_ROWS; row < rows; row++, cell++)
+      flags[row] =
+        (flags[row] as number) | this.currencies.numberOf(bytes, starts[cell] as number, cellEnds[cell] as number);
+  }
+}
+
+function checkKeys({ rows, starts }: RowBatch, column: number, stride: number): void {
+  for (let row = 0, cell = column * BATCH_ROWS; row < rows; row++, cell++) {
+    if ((starts[cell] as number) < 0) flags[row] = (flags[row] as number) | HAS_NULL;
+    if ((ends[row] as number) - row * stride - HEADER_WORDS > SECTION_WORDS) refuseKey();
   }
 }

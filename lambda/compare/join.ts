@@ -2,16 +2,19 @@
 // do, is dismissed by comparing words; only the others become objects.
 
 import { setImmediate } from 'node:timers/promises';
-import { HAS_NULL, HEADER_WORDS, IN_WINDOW, keyWords, recordWords, valueWords } from './record.ts';
-import { LARGEST_BLOCK_WORDS, PARTITIONS, type Spool } from './spool.ts';
+import { HAS_NULL } from './amounts.ts';
+import { type Cursor, HEADER_WORDS, keyWords, recordWords, valueWords } from './record.ts';
+import { BLOCK_WORDS, PARTITIONS, type Spool } from './spool.ts';
 
 export const BUSINESS = 0;
 const WAREHOUSE = 1;
+const SHORTEST_RECORD_WORDS = 6;
+const SLOTS_PER_KEY = 2;
 
-/** Collects the records of a key that needs a closer look. `record` is an offset in bytes, valid during the call. */
+/** Collects the records of a key that needs a closer look. `record` is valid during the call. */
 export interface Collector<Group> {
-  begin(bytes: Buffer, record: number): Group;
-  add(group: Group, side: number, bytes: Buffer, record: number): void;
+  begin(record: Cursor): Group;
+  add(group: Group, side: number, record: Cursor): void;
   end(group: Group): void;
   /** While it wants them, `sample` gets keys that both sides hold, equal or not, with the first record of each. */
   wantsSample(): boolean;
@@ -24,10 +27,39 @@ function sameWords(words: Int32Array, a: number, b: number, count: number): bool
   return true;
 }
 
+function slotOf(slots: Int32Array, words: Int32Array, record: number): number {
+  const hash = words[record] as number;
+  const size = keyWords(words[record + 1] as number);
+  const mask = slots.length - 1;
+  for (let slot = (hash << 1) & mask; ; slot = (slot + 2) & mask) {
+    const held = (slots[slot] as number) || (slots[slot + 1] as number);
+    if (held === 0) return slot;
+    if (words[held] === hash && keyWords(words[held + 1] as number) === size && sameWords(words, held, record, size))
+      return slot;
+  }
+}
+
+/** Of two records with the same key. */
+function agree(words: Int32Array, a: number, b: number): boolean {
+  const header = words[a + 1] as number;
+  const key = keyWords(header);
+  if (valueWords(header) !== valueWords(words[b + 1] as number)) return false;
+  return (
+    ((words[a + HEADER_WORDS + key] as number) & HAS_NULL) === 0 &&
+    sameWords(words, a + key, b + key, valueWords(header))
+  );
+}
+
+const cursorOver = ({ buffer }: Int32Array): Cursor => ({
+  bytes: Buffer.from(buffer),
+  view: new DataView(buffer),
+  at: 0,
+});
+
 class JoinTable<Group> {
   /** The first record of each key and side. Later ones are collected as they come, so repeats take no room. */
-  words = new Int32Array(2 * LARGEST_BLOCK_WORDS);
-  bytes: Buffer = Buffer.from(this.words.buffer);
+  words = new Int32Array(2 * BLOCK_WORDS);
+  private cursor = cursorOver(this.words);
   /** Where the next block goes. Offset 0 stands for no record. */
   used = 1;
   /** For each slot, the offsets of the business's record and of the warehouse's, which is negative when they agree. */
@@ -41,77 +73,74 @@ class JoinTable<Group> {
   }
 
   makeRoom(): void {
-    if (this.used + LARGEST_BLOCK_WORDS <= this.words.length) return;
+    if (this.used + BLOCK_WORDS <= this.words.length) return;
     const larger = new Int32Array(this.words.length * 2);
     larger.set(this.words);
-    [this.words, this.bytes] = [larger, Buffer.from(larger.buffer)];
+    [this.words, this.cursor] = [larger, cursorOver(larger)];
   }
 
   /** Enters the records that were just read to `used`. */
   enter(side: number, blockWords: number): void {
-    const { words } = this;
-    for (let record = this.used, end = record + blockWords; record < end; ) {
-      if (this.keys * 4 >= this.slots.length) this.grow();
+    while ((this.keys + blockWords / SHORTEST_RECORD_WORDS) * 2 * SLOTS_PER_KEY > this.slots.length) this.grow();
+    const { words, slots } = this;
+    let { used, keys } = this;
+    for (let record = used, end = record + blockWords; record < end; ) {
       const size = recordWords(words[record + 1] as number);
-      const slot = this.slotOf(record);
-      if (this.slots[slot + side] === 0) {
-        if (this.slots[slot + 1 - side] === 0) this.keys++;
-        if (record !== this.used) words.copyWithin(this.used, record, record + size);
+      const slot = slotOf(slots, words, record);
+      if (slots[slot + side] === 0) {
+        const other = slots[slot + 1 - side] as number;
+        if (other === 0) keys++;
+        if (record !== used) words.copyWithin(used, record, record + size);
         // The business's records come first, so a warehouse record is compared while both are in the cache.
-        const agrees = side === WAREHOUSE && agree(words, this.slots[slot] as number, this.used);
-        this.slots[slot + side] = agrees ? -this.used : this.used;
-        this.used += size;
-      } else {
-        const group = this.groups.get(slot) ?? this.collector.begin(this.bytes, record * 4);
-        this.groups.set(slot, group);
-        this.collector.add(group, side, this.bytes, record * 4);
-      }
+        slots[slot + side] = other !== 0 && agree(words, other, used) ? -used : used;
+        used += size;
+      } else this.collectRepeat(slot, side, record);
       record += size;
     }
+    this.used = used;
+    this.keys = keys;
   }
 
   sample(): void {
-    const { slots, bytes, collector } = this;
-    for (let slot = 0; slot < slots.length && collector.wantsSample(); slot += 2) {
-      const business = slots[slot + BUSINESS] as number;
-      const warehouse = slots[slot + WAREHOUSE] as number;
-      if (business === 0 || warehouse === 0) continue;
-      const group = collector.begin(bytes, business * 4);
-      collector.add(group, BUSINESS, bytes, business * 4);
-      collector.add(group, WAREHOUSE, bytes, Math.abs(warehouse) * 4);
-      collector.sample(group);
-    }
+    const { slots, collector } = this;
+    for (let slot = 0; slot < slots.length && collector.wantsSample(); slot += 2)
+      if (slots[slot + BUSINESS] !== 0 && slots[slot + WAREHOUSE] !== 0) collector.sample(this.collect(slot));
   }
 
   /** Hands over every key that is not plainly equal, and empties the table. */
   drain(): void {
-    const { slots, bytes, groups, collector } = this;
-    for (let slot = 0; slot < slots.length; slot += 2) {
-      const business = slots[slot + BUSINESS] as number;
-      const warehouse = slots[slot + WAREHOUSE] as number;
-      if (business === 0 && warehouse === 0) continue;
-      const repeated = groups.size > 0 ? groups.get(slot) : undefined;
-      if (!repeated && warehouse < 0) continue;
-      const group = repeated ?? collector.begin(bytes, (business || warehouse) * 4);
-      if (business !== 0) collector.add(group, BUSINESS, bytes, business * 4);
-      if (warehouse !== 0) collector.add(group, WAREHOUSE, bytes, Math.abs(warehouse) * 4);
-      collector.end(group);
+    const { slots, groups, collector } = this;
+    for (const [slot, group] of groups) {
+      collector.end(this.collect(slot, group));
+      slots.fill(0, slot, slot + 2);
     }
+    // One test passes over both empty slots and those that agree, so the processor seldom guesses it wrong.
+    for (let slot = 0; slot < slots.length; slot += 2)
+      if (((slots[slot] as number) | (slots[slot + 1] as number)) > 0) collector.end(this.collect(slot));
     slots.fill(0);
     groups.clear();
     [this.used, this.keys] = [1, 0];
   }
 
-  private slotOf(record: number): number {
-    const { slots, words } = this;
-    const hash = words[record] as number;
-    const size = keyWords(words[record + 1] as number);
-    for (let slot = (hash << 1) & (slots.length - 1); ; slot = (slot + 2) & (slots.length - 1)) {
-      const held = (slots[slot] as number) || (slots[slot + 1] as number);
-      if (held === 0) return slot;
-      if (words[held] === hash && keyWords(words[held + 1] as number) === size && sameWords(words, held, record, size))
-        return slot;
-    }
+  private at(record: number): Cursor {
+    this.cursor.at = record * 4;
+    return this.cursor;
+  }
+
+  private collect(slot: number, begun?: Group): Group {
+    const { slots, collector } = this;
+    const business = slots[slot + BUSINESS] as number;
+    const warehouse = Math.abs(slots[slot + WAREHOUSE] as number);
+    const group = begun ?? collector.begin(this.at(business || warehouse));
+    if (business !== 0) collector.add(group, BUSINESS, this.at(business));
+    if (warehouse !== 0) collector.add(group, WAREHOUSE, this.at(warehouse));
+    return group;
+  }
+
+  private collectRepeat(slot: number, side: number, record: number): void {
+    const group = this.groups.get(slot) ?? this.collector.begin(this.at(record));
+    this.groups.set(slot, group);
+    this.collector.add(group, side, this.at(record));
   }
 
   private grow(): void {
@@ -120,20 +149,11 @@ class JoinTable<Group> {
     for (let old = 0; old < slots.length; old += 2) {
       const held = (slots[old] as number) || (slots[old + 1] as number);
       if (held === 0) continue;
-      const [slot, group] = [this.slotOf(held), groups.get(old)];
+      const [slot, group] = [slotOf(this.slots, this.words, held), groups.get(old)];
       this.slots.set(slots.subarray(old, old + 2), slot);
       if (group) this.groups.set(slot, group);
     }
   }
-}
-
-function agree(words: Int32Array, a: number, b: number): boolean {
-  if (a === 0) return false;
-  const header = words[a + 1] as number;
-  const other = words[b + 1] as number;
-  if ((header | other) & HAS_NULL || (header ^ other) & IN_WINDOW || valueWords(header) !== valueWords(other))
-    return false;
-  return sameWords(words, a + keyWords(header), b + keyWords(header), valueWords(header));
 }
 
 const WORDS_BETWEEN_PAUSES = 500_000;

@@ -22,12 +22,14 @@ const unpackText = (text: string): string | null => (text[0] === '"' ? JSON.pars
 const packSide = (side: SideOfKey | null): string =>
   side ? side.copies + END + (side.amount ?? '') + END + side.time + END : END;
 
-function pack({ kind, key, currency, business, warehouse, effect, dimensions }: Difference): string {
+function pack({ kind, key, currency, business, warehouse, effect, dimensions, columns = [] }: Difference): string {
   let packed = kind + END;
   for (const part of key) packed += packText(part);
   packed += packText(currency) + packSide(business) + packSide(warehouse) + effect + END;
   for (const value of dimensions) packed += packText(value);
-  return packed;
+  for (const column of columns)
+    packed += column.index + END + packText(column.name) + packText(column.business) + packText(column.warehouse);
+  return packed + END;
 }
 
 /** Every difference has the shape of the `first`. */
@@ -40,7 +42,7 @@ function unpack(batch: string, first: Difference): Difference[] {
     copies ? { copies: Number(copies), amount: next() || null, time: next() } : null;
   const differences: Difference[] = [];
   while (at < fields.length - 1) {
-    differences.push({
+    const difference: Difference = {
       kind: next() as Difference['kind'],
       key: first.key.map(text),
       currency: text(),
@@ -48,7 +50,12 @@ function unpack(batch: string, first: Difference): Difference[] {
       warehouse: side(),
       effect: next(),
       dimensions: first.dimensions.map(text),
-    });
+    };
+    for (let index = next(); index; index = next()) {
+      difference.columns ??= [];
+      difference.columns.push({ index: Number(index), name: text() ?? '', business: text(), warehouse: text() });
+    }
+    differences.push(difference);
   }
   return differences;
 }

@@ -1,24 +1,29 @@
-// A row, packed into 32-bit words: the key's hash, the sizes and flags, the time, and then three sections, which
+// A row, packed into 32-bit words: the key's hash, the sections' sizes, the time, and then three sections, which
 // compare word by word.
-//   key:        a field for each part
-//   value:      the currency and the amount; see amounts.ts
-//   dimensions: a field for each
+//   key:    a field for each part
+//   value:  the amount, with the currency and the flags (see amounts.ts), and then the columns (see columns.ts)
+//   labels: a field for each dimension, and in a sharded stage a word for the shard's number
 // A field is a zero for NULL, or two bytes for its length plus one and then its bytes, padded with zeros to a word.
 import type { Span } from '../keys/rules.ts';
 
 export const HEADER_WORDS = 4;
 export const TIME_BYTE = 8;
 export const SECTION_WORDS = 1023;
-export const IN_WINDOW = 0x40000000;
-/** The key or the amount holds a NULL, which is reported even when both sides agree on it. */
-export const HAS_NULL = -0x80000000;
+export const VALUE_WORDS = 4095;
+export const LONGEST_RECORD_WORDS: number = HEADER_WORDS + 2 * SECTION_WORDS + VALUE_WORDS;
 
-export const packSizes = (key: number, value: number, dimensions: number): number =>
-  key | (value << 10) | (dimensions << 20);
-export const keyWords = (header: number): number => header & SECTION_WORDS;
-export const valueWords = (header: number): number => (header >> 10) & SECTION_WORDS;
-export const recordWords = (header: number): number =>
-  HEADER_WORDS + keyWords(header) + valueWords(header) + ((header >> 20) & SECTION_WORDS);
+export const packSizes = (key: number, value: number, labels: number): number => key | (value << 10) | (labels << 22);
+export const keyWords = (header: number): number => header & 1023;
+export const valueWords = (header: number): number => (header >> 10) & 4095;
+export const recordWords = (header: number): number => 4 + keyWords(header) + valueWords(header) + (header >>> 22);
+
+/** Where a text ends, if it is cut between two characters so as not to pass `limit`. */
+export function cutText(bytes: Buffer, limit: number, end: number): number {
+  if (end <= limit) return end;
+  let cut = limit;
+  while (cut > limit - 3 && (bytes[cut] as number) >> 6 === 2) cut--;
+  return cut;
+}
 
 /** Returns the word after the field. */
 export function putField(target: Int32Array, offset: number, bytes: Buffer, start: number, end: number): number {
@@ -58,14 +63,17 @@ export function putFieldByWords(
   return at + 1;
 }
 
-/** `offset` is in bytes. */
-export function readFields(bytes: Buffer, offset: number, showers: ((span: Span) => string)[]): (string | null)[] {
-  let next = offset;
-  return showers.map((show) => {
-    const size = bytes.readUInt16LE(next);
-    const start = next + 2;
-    const end = start + Math.max(size - 1, 0);
-    next = (end + 3) & ~3;
-    return size === 0 ? null : show({ bytes, start, end });
-  });
+/** A place among packed bytes, which each read moves on. */
+export interface Cursor {
+  bytes: Buffer;
+  view: DataView;
+  at: number;
+}
+
+export function readField(cursor: Cursor, show: (span: Span) => string): string | null {
+  const size = cursor.view.getUint16(cursor.at, true);
+  const start = cursor.at + 2;
+  const end = start + Math.max(size - 1, 0);
+  cursor.at = (end + 3) & ~3;
+  return size === 0 ? null : show({ bytes: cursor.bytes, start, end });
 }

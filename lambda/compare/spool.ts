@@ -1,47 +1,43 @@
 import { TemporaryFile } from './temporary-file.ts';
 
 export const PARTITIONS = 256;
-export const LARGEST_BLOCK_WORDS = 4096;
-const SMALLEST_BLOCK_WORDS = 64;
-const TYPICAL_RECORD_WORDS = 32;
+/** No record is longer. */
+export const BLOCK_WORDS = 8192;
+/** Blocks that began a power of two apart would all fall into the same few lines of the processor's cache. */
+const BLOCK_SPACING = BLOCK_WORDS + 16;
+const FIRST_BLOCK_WORDS = 256;
 
 /** One side's records, partitioned by their key's hash. Each partition has one block in memory, and the rest on disk. */
 export class Spool {
-  private readonly blockWords: number;
-  private readonly blocks: Int32Array;
+  private spacing = FIRST_BLOCK_WORDS;
+  private blocks = new Int32Array(PARTITIONS * FIRST_BLOCK_WORDS);
   private readonly filled = new Int32Array(PARTITIONS);
   private readonly spilled: { position: number; words: number }[][] = Array.from({ length: PARTITIONS }, () => []);
   private readonly file = new TemporaryFile();
 
-  constructor(expectedRows: number) {
-    const needed = Math.ceil(expectedRows / PARTITIONS) * TYPICAL_RECORD_WORDS + SMALLEST_BLOCK_WORDS;
-    this.blockWords = Math.min(needed, LARGEST_BLOCK_WORDS);
-    this.blocks = new Int32Array(PARTITIONS * this.blockWords);
-  }
-
-  add(record: Int32Array, words: number): void {
-    const { blocks, blockWords, filled } = this;
-    const partition = (record[0] as number) >>> 24;
-    const start = partition * blockWords;
-    let used = filled[partition] as number;
-    if (words > blockWords) {
-      this.spill(partition, record, 0, words);
-      return;
+  /** The records begin `stride` words apart, and end at `ends`. */
+  add(records: Int32Array, stride: number, ends: Int32Array, count: number): void {
+    const { filled } = this;
+    let { blocks, spacing } = this;
+    for (let row = 0, record = 0; row < count; row++, record += stride) {
+      const words = (ends[row] as number) - record;
+      const partition = (records[record] as number) >>> 24;
+      if ((filled[partition] as number) + words > Math.min(spacing, BLOCK_WORDS)) {
+        this.makeRoom(partition, words);
+        ({ blocks, spacing } = this);
+      }
+      const used = filled[partition] as number;
+      // No record is shorter than six words, and a turn of a loop costs more than what it copies.
+      const at = partition * spacing + used;
+      blocks[at] = records[record] as number;
+      blocks[at + 1] = records[record + 1] as number;
+      blocks[at + 2] = records[record + 2] as number;
+      blocks[at + 3] = records[record + 3] as number;
+      blocks[at + 4] = records[record + 4] as number;
+      blocks[at + 5] = records[record + 5] as number;
+      for (let word = 6; word < words; word++) blocks[at + word] = records[record + word] as number;
+      filled[partition] = used + words;
     }
-    if (used + words > blockWords) {
-      this.spill(partition, blocks, start, used);
-      used = 0;
-    }
-    // No record is shorter than six words, and a turn of a loop costs more than what it copies.
-    const at = start + used;
-    blocks[at] = record[0] as number;
-    blocks[at + 1] = record[1] as number;
-    blocks[at + 2] = record[2] as number;
-    blocks[at + 3] = record[3] as number;
-    blocks[at + 4] = record[4] as number;
-    blocks[at + 5] = record[5] as number;
-    for (let word = 6; word < words; word++) blocks[at + word] = record[word] as number;
-    filled[partition] = used + words;
   }
 
   blockCount(partition: number): number {
@@ -52,9 +48,8 @@ export class Spool {
   readBlock(partition: number, index: number, target: Int32Array, offset: number): number {
     const block = this.spilled[partition]?.[index];
     if (!block) {
-      const [start, words] = [partition * this.blockWords, this.filled[partition] as number];
-      target.set(this.blocks.subarray(start, start + words), offset);
-      return words;
+      target.set(this.inMemory(partition), offset);
+      return this.filled[partition] as number;
     }
     this.file.read(block.position, block.words, target, offset);
     return block.words;
@@ -64,7 +59,21 @@ export class Spool {
     this.file.close();
   }
 
-  private spill(partition: number, source: Int32Array, start: number, words: number): void {
-    this.spilled[partition]?.push({ position: this.file.append(source.subarray(start, start + words)), words });
+  private inMemory(partition: number): Int32Array {
+    const start = partition * this.spacing;
+    return this.blocks.subarray(start, start + (this.filled[partition] as number));
+  }
+
+  /** Blocks start small, since most days are. */
+  private makeRoom(partition: number, words: number): void {
+    if (this.spacing < BLOCK_SPACING) {
+      const larger = new Int32Array(PARTITIONS * BLOCK_SPACING);
+      for (let each = 0; each < PARTITIONS; each++) larger.set(this.inMemory(each), each * BLOCK_SPACING);
+      [this.blocks, this.spacing] = [larger, BLOCK_SPACING];
+    }
+    const block = this.inMemory(partition);
+    if (block.length + words <= BLOCK_WORDS) return;
+    this.spilled[partition]?.push({ position: this.file.append(block), words: block.length });
+    this.filled[partition] = 0;
   }
 }

@@ -1,55 +1,62 @@
 import pLimit from 'p-limit';
 import { type Compared, compareRows, type Subject, unfinishedComparison } from '../compare/bridge.ts';
-import { Currencies, Intake } from '../compare/intake.ts';
+import { Currencies } from '../compare/currencies.ts';
+import type { Side } from '../compare/holdings.ts';
+import { Intake, type Matching } from '../compare/intake.ts';
+import { Spool } from '../compare/spool.ts';
+import type { RowLayout, RowTotals } from '../model/cells.ts';
 import { describeError } from '../model/errors.ts';
-import type { Evidence } from '../model/evidence.ts';
-import type { TableRole } from '../model/pipeline.ts';
+import type { Evidence, TableEvidence } from '../model/evidence.ts';
+import { isSharded, type TableRole, type TableStage } from '../model/pipeline.ts';
 import type { Comparison } from '../model/report.ts';
+import { shardName } from '../model/shards.ts';
+import { columnFaults } from '../sources/sql/comparable.ts';
 import type { RowStream } from '../sources/sql/row-stream.ts';
+import { type Deferred, deferred } from './deferred.ts';
 import type { Reading } from './reading.ts';
 
 /** Comparisons of more rows take turns, so that a process needs temporary disk for only one of them. */
 const LARGE_ROWS = 5_000_000;
 const largeTurns = pLimit(1);
 
-interface Deferred<Value> {
-  promise: Promise<Value>;
-  resolve(value: Value): void;
+interface RunningSide extends Side {
+  layout: Deferred<RowLayout>;
+  /** Settles once every row is in, with the stage's totals. */
+  read: Deferred<TableEvidence>;
+  statements: string[];
 }
 
-function deferred<Value>(): Deferred<Value> {
-  let resolve: (value: Value) => void = () => {};
-  const promise = new Promise<Value>((settle) => {
-    resolve = settle;
-  });
-  return { promise, resolve };
-}
-
-const newSide = (): { stream: Deferred<RowStream>; intake: Deferred<Intake> } => ({
-  stream: deferred(),
-  intake: deferred(),
+const newSide = (stage: TableStage | undefined): RunningSide => ({
+  spool: new Spool(),
+  intakes: [],
+  shards: isSharded(stage) ? [] : undefined,
+  layout: deferred(),
+  read: deferred(),
+  statements: [],
 });
 
 /**
- * One pipeline's comparison, while it runs. Each side announces its stream once it knows its types, and reads its rows
- * once it has its totals, in the same session. The first failure ends it for both.
+ * One pipeline's comparison, while it runs. Each table announces its stream once it knows its types, and reads its rows
+ * once the other side has too. The first failure ends it for all.
  */
 export class RunningComparison {
   private readonly reading: Reading;
   private readonly against: Comparison['against'];
-  private readonly sides = { business: newSide(), warehouse: newSide() };
+  private readonly sides: [RunningSide, RunningSide];
   private readonly currencies = new Currencies();
-  private readonly intakes: Intake[] = [];
-  private readonly statements = { business: [] as string[], warehouse: [] as string[] };
+  private readonly taken = new Map<TableStage, Promise<RowTotals | undefined>>();
   private readonly stop = new AbortController();
   /** Settles when the comparison is over, with the reason if it failed. */
   private readonly ended = deferred<string>();
+  /** The rows of the first table that was counted, times its stage's shards. */
+  private readonly expectedRows = deferred<number>();
   private summing = false;
   private turn: Promise<void> | undefined;
 
   constructor(reading: Reading, against: Comparison['against']) {
     this.reading = reading;
     this.against = against;
+    this.sides = [newSide(reading.pipeline.business), newSide(reading.pipeline[against])];
     const expire = (): void => this.end('the run reached its time limit');
     reading.deadline.addEventListener('abort', expire);
     void this.ended.promise.then(() => reading.deadline.removeEventListener('abort', expire));
@@ -60,47 +67,69 @@ export class RunningComparison {
     return role === 'business' || role === this.against;
   }
 
-  announce(role: TableRole, stream: RowStream): void {
-    this.sides[role === 'business' ? role : 'warehouse'].stream.resolve(stream);
+  announce(role: TableRole, { layout }: RowStream): void {
+    this.sideOf(role).layout.resolve(layout);
   }
 
-  /** Settles when the session is no longer needed, and never rejects. */
-  async readRows(role: TableRole, stream: RowStream, rows: number): Promise<void> {
-    const reading = this.takeIn(role, stream, rows).catch((error) =>
-      this.fail(`the ${role} rows could not be compared`, error),
-    );
-    await Promise.race([reading, this.ended.promise]);
+  expect(rows: number): void {
+    this.expectedRows.resolve(rows);
+    if (rows > LARGE_ROWS) this.turn ??= this.takeTurn();
+  }
+
+  /**
+   * Settles when the session is no longer needed, and never rejects. Undefined when the comparison has ended, perhaps in
+   * mid-stream. A shard's rows are read once, however often its session is tried.
+   */
+  readRows(role: TableRole, shard: TableStage, stream: RowStream): Promise<RowTotals | undefined> {
+    const failed = (error: unknown): undefined =>
+      this.fail(
+        `the ${role} rows${this.sideOf(role).shards ? ` in ${shardName(shard)}` : ''} could not be compared`,
+        error,
+      );
+    const taken = this.taken.get(shard) ?? this.takeIn(role, shard, stream).catch(failed);
+    this.taken.set(shard, taken);
+    return Promise.race([taken, this.ended.promise.then(() => undefined)]);
+  }
+
+  /** Every shard's rows have been read. */
+  complete(role: TableRole, totals: TableEvidence): void {
+    this.sideOf(role).read.resolve(totals);
   }
 
   end(reason: string): void {
     this.ended.resolve(reason);
     this.stop.abort();
-    for (const { spool } of this.intakes.splice(0)) spool.close();
+    for (const { spool } of this.sides) spool.close();
   }
 
-  /** Settles by the deadline, and never rejects. */
-  async finish(totals: Pick<Evidence['stages'], TableRole>): Promise<Compared> {
-    const { business, aggregate, [this.against]: warehouse } = totals;
-    const { pipeline, window } = this.reading;
+  /** Settles by the deadline, and never rejects. With the rows come `stages` that were read in their snapshot. */
+  async finish(totals: Pick<Evidence['stages'], TableRole>): Promise<Compared & { stages?: Evidence['stages'] }> {
+    const { pipeline } = this.reading;
+    const { sides, against } = this;
+    const { business, aggregate } = totals;
     if (!business || !aggregate) {
       this.end('there are no totals to bridge');
       return { bridge: [], differences: [] };
     }
     const subject = (): Subject => ({
-      against: this.against,
+      against,
       keyNames: pipeline.business?.key ?? [],
-      statements: [...this.statements.business, ...this.statements.warehouse],
+      statements: [...new Set(sides.flatMap(({ statements }) => statements))],
       hasAmount: pipeline.business?.amount !== undefined,
       business,
       aggregate,
     });
-    const compare = async (): Promise<Compared | undefined> => {
-      const intakes = await Promise.all([this.sides.business.intake.promise, this.sides.warehouse.intake.promise]);
-      const read = { intakes, currencies: this.currencies.codes, summing: this.summing };
-      return (
-        warehouse &&
-        compareRows(subject(), { ...read, warehouse, window, margin: pipeline.timingMargin }, this.stop.signal)
-      );
+    const compare = async (): Promise<Compared & { stages: Evidence['stages'] }> => {
+      const [books, warehouse] = await Promise.all([sides[0].read.promise, sides[1].read.promise]);
+      const stages = { business: { ...business, ...books }, [against]: { ...totals[against], ...warehouse } };
+      const read = {
+        ...(await this.matching()),
+        sides,
+        warehouse,
+        summing: this.summing,
+        margin: pipeline.timingMargin,
+      };
+      return { ...(await compareRows({ ...subject(), ...stages }, read, this.stop.signal)), stages };
     };
     const compared = await Promise.race([
       compare().catch((error) => this.fail('the rows could not be matched', error)),
@@ -110,32 +139,53 @@ export class RunningComparison {
     return typeof compared === 'object' ? compared : unfinishedComparison(subject(), await this.ended.promise);
   }
 
+  private sideOf(role: TableRole): RunningSide {
+    return this.sides[role === 'business' ? 0 : 1];
+  }
+
+  private async matching(): Promise<Matching> {
+    const layouts = await Promise.all([this.sides[0].layout.promise, this.sides[1].layout.promise]);
+    return { layouts, window: this.reading.window, currencies: this.currencies };
+  }
+
   private fail(what: string, error: unknown): undefined {
     this.end(`${what}: ${describeError(error, this.reading.credentials.secrets).replace(/\.$/, '')}`);
   }
 
-  private async takeIn(role: TableRole, stream: RowStream, rows: number): Promise<void> {
-    const [own, other] =
-      role === 'business' ? (['business', 'warehouse'] as const) : (['warehouse', 'business'] as const);
-    const { layout } = await this.sides[other].stream.promise;
-    if (own === 'warehouse') this.summing = await stream.sumsRows();
-    if (rows > LARGE_ROWS) await this.takeTurn();
-    if (this.stop.signal.aborted) return;
+  /** A fault of the configuration, which no later night will mend, is an error. */
+  private checkColumns(role: TableRole, { source }: TableStage, own: RowLayout, [books, warehouse]: RowLayout[]): void {
+    const [one, other] = role === 'business' ? [own, warehouse] : [books, own];
+    const faults = columnFaults(one?.columns ?? [], other?.columns ?? [], this.against);
+    if (faults.length === 0 || this.stop.signal.aborted) return;
+    this.reading.errors.push({ stage: role, source, message: describeError(faults.join('. ')) });
+    this.end('some of the columns are of types that cannot be compared');
+  }
 
-    const intake = new Intake(stream.layout, layout, this.reading.window, this.currencies, rows);
-    this.intakes.push(intake);
-    this.statements[own].push(stream.statement);
-    await stream.read((row) => intake.take(row));
-    this.sides[own].intake.resolve(intake);
+  private async takeIn(role: TableRole, shard: TableStage, stream: RowStream): Promise<RowTotals | undefined> {
+    const side = this.sideOf(role);
+    const matching = await this.matching();
+    this.checkColumns(role, shard, stream.layout, matching.layouts);
+    if (role !== 'business' && (await stream.sumsRows())) this.summing = true;
+    // A turn that is free is taken at once, since waiting for a count would leave the books' server idle.
+    if (largeTurns.activeCount + largeTurns.pendingCount === 0) this.turn ??= this.takeTurn();
+    if (!this.turn) await this.expectedRows.promise;
+    await this.turn;
+    if (this.stop.signal.aborted) return undefined;
+
+    const intake = new Intake(stream.layout, matching, side.spool, side.shards?.length);
+    side.intakes.push(intake);
+    side.shards?.push(shardName(shard));
+    side.statements.push(stream.statement);
+    await stream.read((batch) => intake.take(batch));
+    return intake.totals();
   }
 
   private takeTurn(): Promise<void> {
-    this.turn ??= new Promise((begin) => {
+    return new Promise((begin) => {
       void largeTurns(() => {
         begin();
         return this.ended.promise;
       });
     });
-    return this.turn;
   }
 }

@@ -126,7 +126,9 @@ export async function gather(reading: Reading): Promise<Gathered> {
   // The keys are still being compared meanwhile.
   await settle(gathering);
   if (inKafka) onStage('kafka', evidence.stages.kafka);
-  [gathering.compared, evidence.pressure] = await Promise.all([tables.compared, pressure]);
+  const [{ stages, ...keys }, signals] = await Promise.all([tables.compared, pressure]);
+  [gathering.compared, evidence.pressure] = [keys, signals];
+  Object.assign(evidence.stages, stages);
   const { bridge, comparison, differences } = gathering.compared;
   Object.assign(evidence, { bridge, comparison });
   await settle(gathering);

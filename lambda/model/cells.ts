@@ -1,16 +1,64 @@
 // What a source hands to the comparison. Rows stay bytes: a string for each value would cost more than the query.
 
-/** One row's values as text, valid only during the call that receives it. A NULL starts at -1. */
-export interface Cells {
-  bytes: Buffer;
-  starts: Int32Array;
-  ends: Int32Array;
+import type { TableTotals } from './report.ts';
+
+export const BATCH_ROWS = 500;
+
+/** Rows, valid only during the call that receives them. A cell's place is `column * BATCH_ROWS + row`. */
+export class RowBatch {
+  bytes: Buffer = Buffer.alloc(0);
+  view: DataView = new DataView(this.bytes.buffer);
+  rows = 0;
+  /** The bytes of the longest row. */
+  longest = 0;
+  /** A NULL starts at -1. */
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+  private readonly sink: RowSink;
+
+  constructor(columns: number, sink: RowSink) {
+    this.starts = new Int32Array(columns * BATCH_ROWS);
+    this.ends = new Int32Array(columns * BATCH_ROWS);
+    this.sink = sink;
+  }
+
+  /** The next rows lie in these bytes. */
+  moveTo(bytes: Buffer): void {
+    this.handOver();
+    this.bytes = bytes;
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  /** The cells of the row at `rows` have been located. */
+  endRow(length: number): void {
+    if (length > this.longest) this.longest = length;
+    if (++this.rows === BATCH_ROWS) this.handOver();
+  }
+
+  handOver(): void {
+    if (this.rows > 0) this.sink(this);
+    this.rows = this.longest = 0;
+  }
 }
 
-export type RowSink = (row: Cells) => void;
+export type RowSink = (batch: RowBatch) => void;
 
-export function emptyCells(columns: number): Cells {
-  return { bytes: Buffer.alloc(0), starts: new Int32Array(columns), ends: new Int32Array(columns) };
+/** For a driver's callback, which must not throw. */
+export function untilItThrows(sink: RowSink, fail: (error: unknown) => void): RowSink {
+  let hasFailed = false;
+  return (batch) => {
+    try {
+      if (!hasFailed) sink(batch);
+    } catch (error) {
+      hasFailed = true;
+      fail(error);
+    }
+  };
+}
+
+/** A number arrives as text, unless it is a little-endian integer of so many bytes and implied decimal places. */
+export interface NumberFormat {
+  binary?: { width: number; scale: number };
 }
 
 /** A time arrives as `YYYY-MM-DD[ hh:mm:ss[.ffffff]]`, or as a number of units since 1970. */
@@ -36,19 +84,35 @@ export interface KeyType {
   time?: TimeFormat;
 }
 
-/** A row's cells are its time, its key's parts, its amount, its currency and its dimensions, in that order. */
+/** One of `columns`. Only those of one family can be compared. */
+export interface ColumnType extends KeyType, NumberFormat {
+  name: string;
+  typeName: string;
+  family: 'number' | 'text' | 'instant' | 'date' | 'compound';
+  isFloat?: boolean;
+}
+
+/** A row's cells are its time, its key's parts, its amount, its currency, its columns and its dimensions. */
 export interface RowLayout {
   time: TimeFormat;
   keys: KeyType[];
-  hasAmount: boolean;
+  amount: NumberFormat | undefined;
   amountScale: number;
   hasCurrency: boolean;
+  columns: ColumnType[];
   dimensions: string[];
 }
 
 /** For each part of the key, its type on each side. */
 export const keyTypes = ([one, other]: [RowLayout, RowLayout]): KeyType[][] =>
   one.keys.map((type, part) => [type, other.keys[part] ?? {}]);
+
+/** For each of `columns`, its type on each side. */
+export const columnTypes = ([one, other]: [RowLayout, RowLayout]): ColumnType[][] =>
+  one.columns.map((type, index) => [type, other.columns[index] ?? type]);
+
+/** What a table's rows in the window add up to. The amounts have more places than they need. */
+export type RowTotals = Required<Pick<TableTotals, 'rows' | 'nullAmounts' | 'amounts' | 'grossAmounts'>>;
 
 /** Engines disagree on whether "usd" and "USD " are one currency. */
 export function currencyCode(text: string | null | undefined): string | null {

@@ -9,12 +9,17 @@ const MOST_REMEMBERED = 10_000;
 
 function remembered<Value>(compute: (input: number) => Value): (input: number) => Value {
   const known = new Map<number, Value>();
+  let [lastInput, lastValue]: [number, Value?] = [Number.NaN];
   return (input) => {
+    if (input === lastInput) return lastValue as Value;
     let value = known.get(input);
-    if (value !== undefined) return value;
-    if (known.size > MOST_REMEMBERED) known.clear();
-    value = compute(input);
-    known.set(input, value);
+    if (value === undefined) {
+      if (known.size > MOST_REMEMBERED) known.clear();
+      value = compute(input);
+      known.set(input, value);
+    }
+    lastInput = input;
+    lastValue = value;
     return value;
   };
 }
@@ -98,6 +103,13 @@ export function instantReader({ zone }: Pick<TimeFormat, 'zone'>): (reading: num
       DateTime.fromMillis(quarter * QUARTER_MS, { zone: 'utc' }).setZone(zone, { keepLocalTime: true }).offset,
   );
   return (reading) => reading - offsetAt(Math.floor(reading / 1000 / QUARTER_MS)) * 60e6;
+}
+
+/** The reverse: what a clock in the zone shows at an instant. */
+export function readingIn(zone: string | undefined): (micros: number) => number {
+  if (!zone) return (micros) => micros;
+  const offsetAt = remembered((quarter) => IANAZone.create(zone).offset(quarter * QUARTER_MS) || 0);
+  return (micros) => micros + offsetAt(Math.floor(micros / 1000 / QUARTER_MS)) * 60e6;
 }
 
 /** The hour of an instant's day, from "00" to "23". */

@@ -1,9 +1,11 @@
+import type { NumberFormat } from '../../model/cells.ts';
 import { nameParts } from '../sql/names.ts';
 import {
   type Column,
   type Dialect,
   FLOAT_PLACES,
   type Row,
+  type StreamedCell,
   type TableList,
   type TimeSpelling,
 } from '../sql/session.ts';
@@ -20,24 +22,35 @@ export const stringLiteral = (text: string): string => `'${text.replace(/['\\]/g
 
 export const instantLiteral = (epochMs: number): string => `fromUnixTimestamp64Milli(toInt64(${epochMs}))`;
 
-/** toString would cut a FixedString's trailing zeros, which in a number or a binary UUID are data. */
-const everyByte = (expression: string): string => `toNullable(concat(${expression}, ''))`;
+/** RowBinary names no types, so the statement itself fixes whether a cell may be NULL. */
+const cell = (sql: string, column?: Column): StreamedCell =>
+  column && !column.nullable ? { sql: `assumeNotNull(${sql})`, isNeverNull: true } : { sql: `toNullable(${sql})` };
 
-function streamed(expression: string, column?: Column): string {
-  if (column?.traits?.padding) return everyByte(expression);
-  return `toNullable(toString(${column?.kind === 'boolean' ? `toUInt8(${expression})` : expression}))`;
+function streamed(expression: string, column?: Column): StreamedCell {
+  // toString would cut a FixedString's trailing zeros, which in a number or a binary UUID are data.
+  if (column?.traits?.padding) return cell(`concat(${expression}, '')`, column);
+  return cell(`toString(${column?.kind === 'boolean' ? `toUInt8(${expression})` : expression})`, column);
 }
 
-function streamedTime(expression: string, { kind, typeName }: Column): ReturnType<Dialect['streamedTime']> {
-  if (kind === 'date') return { sql: streamed(expression), unitsPerSecond: 1 };
-  const [count, unitsPerSecond] = typeName.includes('DateTime64')
+/** With more places, most values would not fit the numbers that are quick to pack. */
+const MOST_BINARY_PLACES = 8;
+
+/** Printing a decimal costs the server more than all the rest of a row. */
+function streamedNumber(expression: string, column: Column): (StreamedCell & NumberFormat) | undefined {
+  const { kind, scale, typeName } = column;
+  const digits = /\bU?Int(8|16|32)\b|\bInt64\b/.test(typeName) ? 0 : Number(/Decimal\((\d+)/.exec(typeName)?.[1]);
+  if (kind !== 'exact' || !(digits <= 38) || scale > MOST_BINARY_PLACES) return undefined;
+  const width = digits <= 18 ? 8 : 16;
+  const sql = digits === 0 ? `toInt64(${expression})` : `toDecimal${width * 8}(${expression}, ${scale})`;
+  return { ...cell(sql, column), width, binary: { width, scale } };
+}
+
+function streamedTime(expression: string, column: Column): ReturnType<Dialect['streamedTime']> {
+  if (column.kind === 'date') return { ...streamed(expression, column), unitsPerSecond: 1 };
+  const [count, unitsPerSecond] = column.typeName.includes('DateTime64')
     ? ['toUnixTimestamp64Micro', 1e6]
     : ['toUnixTimestamp', 1];
-  return {
-    sql: everyByte(`reinterpretAsFixedString(toFloat64(${count}(${expression})))`),
-    unitsPerSecond,
-    isBinary: true,
-  };
+  return { ...cell(`toFloat64(${count}(${expression}))`, column), width: 8, unitsPerSecond, isBinary: true };
 }
 
 /** A float cast directly is truncated: 19.99 becomes 19.98. */
@@ -61,6 +74,7 @@ export const dialect: Dialect = {
   unsummable: (expression) => `if(${floatAsDecimal(expression)} IS NULL, toString(${expression}), NULL)`,
   asText: (expression) => `toString(${expression})`,
   streamed,
+  streamedNumber,
   streamedTime,
   identity: (expression) => expression,
   isTrue: (expression) => `ifNull(${expression}, 0) != 0`,
@@ -89,6 +103,8 @@ export function toColumn({ type }: Row): Column {
     typeName,
     scale: Number(/^Decimal\(\d+, (\d+)\)/.exec(inner)?.[1] ?? 0),
     nullable: typeName.includes('Nullable'),
+    isCompound:
+      /^(Array|Map|Tuple|Nested|AggregateFunction|Variant|Dynamic|Point|Ring|\w*Polygon|\w*LineString)\b/.test(inner),
     traits: {
       isInteger: /^U?Int\d/.test(inner),
       isUuid: inner.startsWith('UUID'),

@@ -24,8 +24,8 @@ export async function openClickHouse(source: ClickHouseSource, window: Window): 
     detour,
     describe: async (select) => (await query(`DESCRIBE (${select})`)).map(toColumn),
     query: (sql) => vet(sql).then(() => onFreshReplica(sql, query)),
-    stream: (sql, columns, sink) =>
-      vet(sql).then(() => onFreshReplica(sql, (pinned) => streamClickHouse(stream, pinned, columns, sink))),
+    stream: (sql, cells, sink) =>
+      vet(sql).then(() => onFreshReplica(sql, (pinned) => streamClickHouse(stream, pinned, cells, sink))),
     sumsRows: (stage) => readsSummedRows(link, stage),
     inspect: (name) => inspectTable(link, name),
     prunesBeforeFinal: (name) => prunesBeforeFinal(link, name),

@@ -1,51 +1,58 @@
-import { type Cells, emptyCells, type RowSink } from '../../model/cells.ts';
+import { BATCH_ROWS, RowBatch, type RowSink } from '../../model/cells.ts';
+import type { StreamedCell } from '../sql/session.ts';
 import type { ClickHouseLink } from './connect.ts';
 
+/** A cell's form is twice its width, which is zero for a text, plus one if a flag for NULL comes first. */
+const formOf = ({ width = 0, isNeverNull }: StreamedCell): number => 2 * width + (isNeverNull ? 0 : 1);
+
 /** Returns where the row ends, or -1 when the bytes end first. */
-function locateCells({ bytes, starts, ends }: Cells, offset: number): number {
+function locateCells({ bytes, starts, ends, rows }: RowBatch, forms: Int32Array, offset: number): number {
   const size = bytes.length;
   let at = offset;
-  for (let column = 0; column < starts.length; column++) {
+  for (let column = 0, cell = rows; column < forms.length; column++, cell += BATCH_ROWS) {
+    const form = forms[column] as number;
     if (at >= size) return -1;
-    if (bytes[at++] === 1) {
-      starts[column] = -1;
+    if (form & 1 && bytes[at++] === 1) {
+      starts[cell] = -1;
       continue;
     }
-    let length = 0;
-    for (let shift = 0, byte = 0x80; byte >= 0x80; shift += 7) {
+    let length = form >> 1;
+    for (let shift = 0, byte = length === 0 ? 0x80 : 0; byte >= 0x80; shift += 7) {
       if (at >= size) return -1;
       byte = bytes[at++] as number;
       length |= (byte & 0x7f) << shift;
     }
-    starts[column] = at;
+    starts[cell] = at;
     at += length;
-    ends[column] = at;
+    ends[cell] = at;
   }
   return at > size ? -1 : at;
 }
 
 /** Returns the start of a row that the next chunk will finish. */
-function readRows(row: Cells, sink: RowSink): Buffer {
+function addRows(batch: RowBatch, forms: Int32Array): Buffer {
   let offset = 0;
-  for (let end = locateCells(row, 0); end > offset; end = locateCells(row, offset)) {
-    sink(row);
+  for (let end = locateCells(batch, forms, 0); end > offset; end = locateCells(batch, forms, offset)) {
+    batch.endRow(end - offset);
     offset = end;
   }
-  return row.bytes.subarray(offset);
+  batch.handOver();
+  return batch.bytes.subarray(offset);
 }
 
-/** Every column must be a Nullable(String): in RowBinary, a flag for NULL, or else a length and the bytes. */
+/** In RowBinary, a cell is a flag if it may be NULL, a length if it is a text, and then its bytes. */
 export async function streamClickHouse(
   stream: ClickHouseLink['stream'],
   sql: string,
-  columns: number,
+  cells: StreamedCell[],
   sink: RowSink,
 ): Promise<void> {
-  const row = emptyCells(columns);
-  let rest = row.bytes;
+  const batch = new RowBatch(cells.length, sink);
+  const forms = Int32Array.from(cells, formOf);
+  let rest = batch.bytes;
   for await (const chunk of stream(`${sql}\nFORMAT RowBinary`)) {
-    row.bytes = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
-    rest = readRows(row, sink);
+    batch.moveTo(rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk);
+    rest = addRows(batch, forms);
   }
   if (rest.length > 0) throw new Error('the answer ended in the middle of a row');
 }

@@ -59,6 +59,7 @@ function toColumn(field: FieldPacket): Column {
     typeName: SQL_NAMES[typeName] ?? typeName,
     scale: kind === 'exact' ? decimals : 0,
     nullable: (Number(flags) & NOT_NULL_FLAG) === 0,
+    isCompound: /^(GEOMETRY|VECTOR)$/.test(typeName),
     traits: traitsOf(typeName, field),
   };
 }
@@ -92,7 +93,9 @@ function mysqlDialect(sessionZone: string, sourceZone: string): Dialect {
     dateLiteral: (date) => `DATE '${date}'`,
     summable,
     asText: (expression) => `CAST(${expression} AS CHAR)`,
-    streamed: (expression, column) => (column?.kind === 'boolean' ? `${expression} + 0` : expression),
+    streamed: (expression, column) => ({ sql: column?.kind === 'boolean' ? `${expression} + 0` : expression }),
+    streamedNumber: (expression, { typeName }) =>
+      typeName === 'FLOAT' ? { sql: shortestDecimal(expression) } : undefined,
     streamedTime: (expression, { kind }) => ({
       sql: kind === 'instant' ? `UNIX_TIMESTAMP(${expression})` : expression,
       unitsPerSecond: 1,
@@ -136,13 +139,14 @@ export async function openMysql(source: DatabaseSource, window: Window): Promise
       'SET TRANSACTION ISOLATION LEVEL REPEATABLE READ',
       'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY',
     ],
+    sumsSlowly: true,
     timezone: source.timezone,
     fixedOffset: clocksChange && !named ? offset : undefined,
     parsedTime,
     watchReplicas: () => watchMysqlReplica(connection, isMariadb),
     describe: async (select) => (await connection.query(`${select} LIMIT 0`))[1].map(toColumn),
     query: async (sql) => (await connection.query(sql))[0] as Row[],
-    stream: (sql, columns, sink) => streamMysql(connection, sql, columns, sink),
+    stream: (sql, cells, sink) => streamMysql(connection, sql, cells.length, sink),
     close,
   };
 }

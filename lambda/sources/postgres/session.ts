@@ -72,7 +72,9 @@ function postgresDialect(zone: string): Dialect {
     summable: (expression, { kind }) =>
       kind === 'float' ? `ROUND(${expression}::text::numeric, ${FLOAT_PLACES})` : `${expression}::numeric`,
     asText: (expression) => `${expression}::text`,
-    streamed,
+    streamed: (expression, column) => ({ sql: streamed(expression, column) }),
+    streamedNumber: (expression, { typeName }) =>
+      typeName === 'MONEY' ? { sql: `${expression}::numeric::text` } : undefined,
     // Unlike a date-time's text, its epoch does not depend on DateStyle.
     streamedTime: (expression, { kind }) => ({
       sql: kind === 'date' ? `to_char(${expression}, 'YYYY-MM-DD')` : `date_part('epoch', ${expression})::text`,
@@ -116,7 +118,7 @@ export async function openPostgres(source: DatabaseSource, window: Window): Prom
     watchReplicas: () => (isStandby ? watchStandby(client) : async () => ({ stale: [] })),
     describe: async (select) => (await send(`${select} LIMIT 0`)).fields.map(toColumn),
     query: async (sql) => (await send(sql)).rows,
-    stream: (sql, columns, sink) => streamPostgres(client, sql, columns, sink),
+    stream: (sql, cells, sink) => streamPostgres(client, sql, cells.length, sink),
     close,
   };
 }

@@ -1,8 +1,9 @@
-import type { KeyType, RowLayout, RowSink, TimeFormat } from '../../model/cells.ts';
+import type { ColumnType, KeyType, NumberFormat, RowLayout, RowSink, TimeFormat } from '../../model/cells.ts';
 import { windowCondition } from './columns.ts';
+import { typeOfColumn } from './comparable.ts';
 import { columnOrExpression } from './names.ts';
 import { selectRows, subquery } from './rows.ts';
-import type { Column, SqlSession } from './session.ts';
+import type { Column, SqlSession, StreamedCell } from './session.ts';
 import type { PlannedTable, TableRequest } from './table.ts';
 
 interface RowStreamRequest extends TableRequest {
@@ -11,6 +12,7 @@ interface RowStreamRequest extends TableRequest {
   /** The figures that the business has; any other would have nothing to be compared with. */
   withAmount: boolean;
   withCurrency: boolean;
+  withColumns: boolean;
 }
 
 export interface RowStream {
@@ -22,6 +24,27 @@ export interface RowStream {
 
 const UNITS_PER_SECOND = { s: 1, ms: 1e3, us: 1e6 } as const;
 
+type Typed<Type> = [StreamedCell, Type];
+
+function timeCell(session: SqlSession, zone: string, alias: string, column: Column): Typed<TimeFormat> {
+  const cell = session.dialect.streamedTime(alias, column);
+  const format = { unitsPerSecond: cell.unitsPerSecond, isBinary: cell.isBinary };
+  if (column.kind === 'date') return [cell, { ...format, zone, isDate: true }];
+  return [cell, { ...format, ...(column.kind === 'wallClock' && { zone: session.timezone ?? zone }) }];
+}
+
+function keyCell(session: SqlSession, zone: string, alias: string, column: Column): Typed<KeyType> {
+  if (!['instant', 'wallClock', 'date'].includes(column.kind))
+    return [session.dialect.streamed(alias, column), { ...column.traits, isNumber: column.kind === 'exact' }];
+  const [cell, time] = timeCell(session, zone, alias, column);
+  return [cell, { time }];
+}
+
+function numberCell({ dialect }: SqlSession, alias: string, column: Column): Typed<NumberFormat> {
+  const cell = dialect.streamedNumber?.(alias, column);
+  return [cell ?? dialect.streamed(alias, column), { binary: cell?.binary }];
+}
+
 /** The one statement that reads the rows behind a stage's totals, and those in the margins. */
 export function planRowStream(
   session: SqlSession,
@@ -29,54 +52,58 @@ export function planRowStream(
   { plan, columns }: PlannedTable,
 ): RowStream {
   const { dialect } = session;
-  const { stage, window, margin, withAmount, withCurrency } = request;
+  const { stage, window, margin, withAmount, withCurrency, withColumns } = request;
+  const zone = window.timezone;
+  const sql = (text: string): string => columnOrExpression(text, dialect);
 
-  const timeOf = (alias: string, column: Column): [string, TimeFormat] => {
-    const { sql, ...format } = dialect.streamedTime(alias, column);
-    if (column.kind === 'date') return [sql, { ...format, zone: window.timezone, isDate: true }];
-    return [sql, { ...format, ...(column.kind === 'wallClock' && { zone: session.timezone ?? window.timezone }) }];
-  };
-  const keys = columns.keys.map((column, index): [string, KeyType] => {
-    const alias = `tieout_key_${index}`;
-    if (!['instant', 'wallClock', 'date'].includes(column.kind))
-      return [dialect.streamed(alias, column), { ...column.traits, isNumber: column.kind === 'exact' }];
-    const [sql, time] = timeOf(alias, column);
-    return [sql, { time }];
-  });
-  const [timeSql, time] = stage.timeUnit
+  // No row in a window is without its time.
+  const [timed, time] = stage.timeUnit
     ? [dialect.streamed('tieout_at'), { unitsPerSecond: UNITS_PER_SECOND[stage.timeUnit] }]
-    : timeOf('tieout_at', columns.time);
-
+    : timeCell(session, zone, 'tieout_at', { ...columns.time, nullable: false });
+  const keys = columns.keys.map((column, index) => keyCell(session, zone, `tieout_key_${index}`, column));
+  // Widening an exact number to be summed only makes it slower to print.
+  const exact = columns.amount?.kind === 'exact' ? columns.amount : undefined;
+  const amount: Typed<NumberFormat> = exact
+    ? numberCell(session, 'tieout_amount', exact)
+    : [dialect.streamed('tieout_amount'), {}];
+  const names = (withColumns && stage.columns) || [];
+  const compared = names.map((name, index): Typed<ColumnType> => {
+    const [alias, column] = [`tieout_column_${index}`, columns.compared[index] as Column];
+    const typed = typeOfColumn(name, column);
+    const [cell, type] =
+      typed.family === 'number' ? numberCell(session, alias, column) : keyCell(session, zone, alias, column);
+    return [cell, { ...type, ...typed, isFloat: column.kind === 'float' }];
+  });
   const dimensions = stage.breakdownBy ?? [];
-  const shown = [
-    ...(withAmount ? ['tieout_amount'] : []),
-    ...(withCurrency ? ['tieout_currency'] : []),
-    ...dimensions.map((_, index) => `tieout_dimension_${index}`),
+  const cells = [
+    timed,
+    ...[...keys, ...(withAmount ? [amount] : [])].map(([cell]) => cell),
+    ...(withCurrency ? [dialect.streamed('tieout_currency')] : []),
+    ...compared.map(([cell]) => cell),
+    ...dimensions.map((_, index) => dialect.streamed(`tieout_dimension_${index}`)),
   ];
-  const selected = [timeSql, ...keys.map(([sql]) => sql), ...shown.map((alias) => dialect.streamed(alias))];
   const rows = selectRows({
     ...plan,
     inWindow: windowCondition(stage, columns.time, window, dialect, margin),
-    // Widening an exact number to be summed only makes it slower to print.
-    ...(stage.amount &&
-      columns.amount?.kind === 'exact' &&
-      columns.amount.typeName !== 'MONEY' && { amount: columnOrExpression(stage.amount, dialect) }),
-    dimensions: dimensions.map((dimension) => columnOrExpression(dimension, dialect)),
+    ...(exact && { amount: sql(exact.written) }),
+    more: Object.fromEntries(names.map((name, index) => [`tieout_column_${index}`, sql(name)])),
+    dimensions: dimensions.map(sql),
     // Without versions every row is read, so there is nothing to tell apart.
     marksRepeats: plan.marksRepeats && plan.version !== undefined,
   });
-  const statement = `SELECT ${selected.join(', ')}\nFROM ${subquery(rows)} AS tieout_rows`;
+  const statement = `SELECT ${cells.map((cell) => cell.sql).join(', ')}\nFROM ${subquery(rows)} AS tieout_rows`;
   return {
     layout: {
       time,
       keys: keys.map(([, type]) => type),
-      hasAmount: withAmount,
+      amount: withAmount ? amount[1] : undefined,
       amountScale: plan.amountScale,
       hasCurrency: withCurrency,
+      columns: compared.map(([, type]) => type),
       dimensions,
     },
     statement,
     sumsRows: async () => (await session.sumsRows?.(stage)) ?? false,
-    read: (sink) => session.stream(statement, selected.length, sink),
+    read: (sink) => session.stream(statement, cells, sink),
   };
 }

@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon';
-import type { KeyType, RowSink, TimeFormat } from '../../model/cells.ts';
+import type { KeyType, NumberFormat, RowSink, TimeFormat } from '../../model/cells.ts';
 import type { TableStage } from '../../model/pipeline.ts';
 import type { StaleReplica } from '../../model/report.ts';
 
@@ -12,11 +12,21 @@ export interface Column {
   /** Decimal places of an exact number. */
   scale: number;
   nullable: boolean;
+  /** An array, a map or the like, which each engine writes in its own way. */
+  isCompound?: boolean;
   traits?: Pick<KeyType, 'isInteger' | 'isUuid' | 'isBinary' | 'padding' | 'width'>;
 }
 
 /** How a time is kept as a number or as text. `digits` is 20260814120000, and an `instant` ends in its offset. */
 export type TimeSpelling = 'date' | 'digits' | 'wallClock' | 'instant';
+
+/** What is selected for one cell of a stream. Only ClickHouse's cells have a form of their own. */
+export interface StreamedCell {
+  sql: string;
+  /** Its bytes, unless it is a text. */
+  width?: number;
+  isNeverNull?: boolean;
+}
 
 export interface Dialect {
   quote(identifier: string): string;
@@ -29,9 +39,11 @@ export interface Dialect {
   /** The value in a form that reaches JavaScript as text. */
   asText(expression: string): string;
   /** The value as `stream` needs it, a boolean as 0 or 1. Without a column, it is a label to be shown. */
-  streamed(expression: string, column?: Column): string;
+  streamed(expression: string, column?: Column): StreamedCell;
+  /** A number in a form that is cheaper than `streamed`, or a float with all its digits. */
+  streamedNumber?(expression: string, column: Column): (StreamedCell & NumberFormat) | undefined;
   /** A date or date-time as `stream` needs it: see TimeFormat. */
-  streamedTime(expression: string, column: Column): { sql: string } & Pick<TimeFormat, 'unitsPerSecond' | 'isBinary'>;
+  streamedTime(expression: string, column: Column): StreamedCell & Pick<TimeFormat, 'unitsPerSecond' | 'isBinary'>;
   /** The value without a collation that would take "a" for "A". */
   identity(expression: string, column: Pick<Column, 'kind'>): string;
   /** False for NULL. */
@@ -82,6 +94,8 @@ export interface SqlSession {
   tableList: TableList;
   /** Statements that shaped the session, which an auditor needs in order to repeat a figure. */
   setUp: string[];
+  /** Its totals take a scan of their own, as dear as half a stream, and their places follow from the amount's type. */
+  sumsSlowly?: boolean;
   /** The offset at which the session is held although the clocks change, which may misplace a derived time. */
   fixedOffset?: string | undefined;
   /** The zone of zone-less date-times, where the source has one of its own. */
@@ -99,8 +113,8 @@ export interface SqlSession {
   detour?(withFinal: boolean): string | undefined;
   describe(select: string): Promise<Column[]>;
   query(sql: string): Promise<Row[]>;
-  /** Hands each row to `sink` as it arrives. It rejects as soon as `sink` throws; the session is then fit only to close. */
-  stream(sql: string, columns: number, sink: RowSink): Promise<void>;
+  /** Hands the rows to `sink` as they arrive. It rejects as soon as `sink` throws; the session is then fit only to close. */
+  stream(sql: string, cells: StreamedCell[], sink: RowSink): Promise<void>;
   /** Whether the rows come from an engine or a query that adds up those with one key. */
   sumsRows?(stage: { table?: string; query?: string }): Promise<boolean>;
   /** Only for engines whose tables read differently before and after their merges. */

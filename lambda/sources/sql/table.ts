@@ -1,3 +1,4 @@
+import type { RowTotals } from '../../model/cells.ts';
 import type { TableEvidence } from '../../model/evidence.ts';
 import { those } from '../../model/lists.ts';
 import type { TableRole, TableStage } from '../../model/pipeline.ts';
@@ -7,7 +8,7 @@ import { describeStage, type StageColumns, windowCondition } from './columns.ts'
 import { columnOrExpression, enclose, stageRows } from './names.ts';
 import { FLOAT_PLACES, type Relation, type ReplicaStanding, type SqlSession } from './session.ts';
 import { readStaleness } from './staleness.ts';
-import { readTotals, selectTotals, type TotalsPlan } from './totals.ts';
+import { readTotals, selectTotals, type TotalsPlan, totalsOfRows } from './totals.ts';
 import { confirmTimeUnit } from './written-time.ts';
 
 export interface TableRequest {
@@ -78,10 +79,12 @@ export async function planTable(session: SqlSession, request: TableRequest): Pro
   return { plan, columns, relation };
 }
 
+/** With `ofRows`, the totals' statement is recorded and not sent. */
 export async function readTable(
   session: SqlSession,
   request: TableRequest,
   planned?: PlannedTable,
+  ofRows?: RowTotals,
 ): Promise<TableEvidence> {
   const { role, stage, standing } = request;
   const { plan, columns, relation } = planned ?? (await planTable(session, request));
@@ -89,7 +92,7 @@ export async function readTable(
   const total = async (wanted: TotalsPlan): Promise<ReturnType<typeof readTotals>> => {
     const statement = selectTotals(wanted);
     statements.push(statement);
-    return readTotals(await session.query(statement), wanted);
+    return ofRows ? totalsOfRows(ofRows, wanted) : readTotals(await session.query(statement), wanted);
   };
   // Marking repeats sorts every row. Counting keys is far cheaper, and on most days shows that there are none.
   const totalUnlessRepeated = async (): Promise<ReturnType<typeof readTotals> | undefined> => {

@@ -1,5 +1,5 @@
 import Big from 'big.js';
-import { currencyCode } from '../../model/cells.ts';
+import { currencyCode, type RowTotals } from '../../model/cells.ts';
 import { add, decimalPlaces } from '../../model/figures.ts';
 import { sumOf } from '../../model/lists.ts';
 import type { Amount, TableTotals } from '../../model/report.ts';
@@ -123,5 +123,25 @@ export function readTotals(rows: Row[], plan: TotalsPlan): Totals {
       repeatedAmounts: amounts('repeated_total'),
       nullKeys: count('keyless_rows'),
     }),
+  };
+}
+
+/** The figures that `selectTotals` would give, written as it would write them. */
+export function totalsOfRows({ rows, nullAmounts, amounts, grossAmounts }: RowTotals, plan: TotalsPlan): Totals {
+  const { amountColumn: column, amountScale, currency, sumsGross } = plan;
+  const written = (sums: Amount[]): Amount[] => {
+    const none = sums.length === 0 && !currency ? [{ currency: null, amount: '0' }] : [];
+    const asRow = ({ currency, amount }: Amount): Row => ({
+      currency,
+      total: Big(amount).times(`1e${amountScale}`).toFixed(),
+    });
+    return amountsOf([...sums, ...none].map(asRow), 'total', column, amountScale);
+  };
+  return {
+    rows,
+    amounts: written(amounts),
+    nullAmounts,
+    ...(sumsGross && { grossAmounts: written(grossAmounts) }),
+    summedFromRows: true,
   };
 }

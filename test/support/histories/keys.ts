@@ -1,6 +1,9 @@
 // How each side writes a key, and the real comparison of the two sides' rows.
 import { compareRows } from '../../../lambda/compare/bridge.ts';
-import { Currencies, Intake } from '../../../lambda/compare/intake.ts';
+import { Currencies } from '../../../lambda/compare/currencies.ts';
+import { Intake } from '../../../lambda/compare/intake.ts';
+import { Spool } from '../../../lambda/compare/spool.ts';
+import { feed } from '../batches.ts';
 
 const NUMBER = { isNumber: true, isInteger: true };
 const uuid = (id) => `abcdef00-0000-4000-8000-${id.toString(16).padStart(12, '0')}`;
@@ -27,34 +30,33 @@ export const money = (cents) => (cents / 100).toFixed(2);
 const layoutOf = ({ type }) => ({
   time: { unitsPerSecond: 1 },
   keys: [type],
-  hasAmount: true,
+  amount: {},
   amountScale: 0,
+  columns: [],
   hasCurrency: false,
   dimensions: [],
 });
 
-function intakeOf(rows, own, other, currencies) {
-  const intake = new Intake(layoutOf(own), layoutOf(other), WINDOW, currencies, rows.length);
-  for (const { id, amount } of rows) {
-    const cells = ['2026-08-14 12:00:00', own.write(id), money(amount)];
-    const [time, key, all] = [19, 19 + cells[1].length, cells.join('')];
-    intake.take({ bytes: Buffer.from(all), starts: [0, time, key], ends: [time, key, all.length] });
-  }
-  return intake;
+function sideOf(rows, own, matching) {
+  const spool = new Spool();
+  const intake = new Intake(layoutOf(own), matching, spool);
+  feed(
+    intake,
+    rows.map(({ id, amount }) => ['2026-08-14 12:00:00', own.write(id), money(amount)]),
+  );
+  return { spool, intakes: [intake] };
 }
 
 export async function compareKeys(books, final, { business, aggregate }, spelling, summing) {
-  const sides = SPELLINGS[spelling];
-  const currencies = new Currencies();
-  const intakes = [
-    intakeOf(books, sides.books, sides.warehouse, currencies),
-    intakeOf(final, sides.warehouse, sides.books, currencies),
-  ];
+  const written = SPELLINGS[spelling];
+  const layouts = [layoutOf(written.books), layoutOf(written.warehouse)];
+  const matching = { layouts, window: WINDOW, currencies: new Currencies() };
+  const sides = [sideOf(books, written.books, matching), sideOf(final, written.warehouse, matching)];
   const { bridge, comparison } = await compareRows(
     { against: 'aggregate', keyNames: ['id'], statements: [], hasAmount: true, business, aggregate },
-    { intakes, warehouse: aggregate, currencies: currencies.codes, window: WINDOW, margin: 0, summing },
+    { ...matching, sides, warehouse: aggregate, margin: 0, summing },
     new AbortController().signal,
   );
-  for (const { spool } of intakes) spool.close();
+  for (const { spool } of sides) spool.close();
   return { bridge, comparison };
 }
