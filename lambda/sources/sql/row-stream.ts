@@ -1,10 +1,11 @@
-import type { ColumnType, KeyType, NumberFormat, RowLayout, RowSink, TimeFormat } from '../../model/cells.ts';
+import type { ColumnType, NumberFormat, RowLayout, RowSink } from '../../model/cells.ts';
 import { windowCondition } from './columns.ts';
 import { typeOfColumn } from './comparable.ts';
 import { columnOrExpression } from './names.ts';
 import { selectRows, subquery } from './rows.ts';
-import type { Column, SqlSession, StreamedCell } from './session.ts';
+import type { Column, SqlSession } from './session.ts';
 import type { PlannedTable, TableRequest } from './table.ts';
+import { keyCell, numberCell, type Typed, timeCell } from './typed-cells.ts';
 
 interface RowStreamRequest extends TableRequest {
   /** How far beyond the window rows are read, in milliseconds. */
@@ -23,27 +24,6 @@ export interface RowStream {
 }
 
 const UNITS_PER_SECOND = { s: 1, ms: 1e3, us: 1e6 } as const;
-
-type Typed<Type> = [StreamedCell, Type];
-
-function timeCell(session: SqlSession, zone: string, alias: string, column: Column): Typed<TimeFormat> {
-  const cell = session.dialect.streamedTime(alias, column);
-  const format = { unitsPerSecond: cell.unitsPerSecond, isBinary: cell.isBinary };
-  if (column.kind === 'date') return [cell, { ...format, zone, isDate: true }];
-  return [cell, { ...format, ...(column.kind === 'wallClock' && { zone: session.timezone ?? zone }) }];
-}
-
-function keyCell(session: SqlSession, zone: string, alias: string, column: Column): Typed<KeyType> {
-  if (!['instant', 'wallClock', 'date'].includes(column.kind))
-    return [session.dialect.streamed(alias, column), { ...column.traits, isNumber: column.kind === 'exact' }];
-  const [cell, time] = timeCell(session, zone, alias, column);
-  return [cell, { time }];
-}
-
-function numberCell({ dialect }: SqlSession, alias: string, column: Column): Typed<NumberFormat> {
-  const cell = dialect.streamedNumber?.(alias, column);
-  return [cell ?? dialect.streamed(alias, column), { binary: cell?.binary }];
-}
 
 /** The one statement that reads the rows behind a stage's totals, and those in the margins. */
 export function planRowStream(

@@ -1,5 +1,5 @@
 // One table's totals for each value of a dimension. They are of the very rows that its grand totals are of.
-import { type Cells, currencyCode, type KeyType } from '../../model/cells.ts';
+import { BATCH_ROWS, currencyCode, type KeyType, type RowBatch } from '../../model/cells.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { those } from '../../model/lists.ts';
 import { columnOrExpression, stageRows } from './names.ts';
@@ -7,6 +7,7 @@ import { selectRows, subquery } from './rows.ts';
 import type { Column, SqlSession } from './session.ts';
 import { planTable, type TableRequest } from './table.ts';
 import { exactAmount } from './totals.ts';
+import { keyCell, type Typed } from './typed-cells.ts';
 
 export interface SliceSum {
   /** The value's bytes, each as one character. What they spell depends on the other side's type too. */
@@ -32,19 +33,21 @@ interface SliceRequest extends TableRequest {
 const VALUE = 'tieout_slice';
 
 /** A value is read as a key is, so that the same rules find it equal in another type. */
-function asKey(session: SqlSession, column: Column, zone: string): [sql: string, KeyType] {
+function asKey(session: SqlSession, column: Column, zone: string): Typed<KeyType> {
   const { dialect } = session;
-  const { kind } = column;
-  if (kind === 'float') return [dialect.streamed(dialect.summable(VALUE, column)), { isNumber: true }];
-  if (kind !== 'instant' && kind !== 'wallClock' && kind !== 'date')
-    return [dialect.streamed(VALUE, column), { ...column.traits, isNumber: kind === 'exact' }];
-  const { sql, ...format } = dialect.streamedTime(VALUE, column);
-  const clock = { instant: {}, wallClock: { zone: session.timezone ?? zone }, date: { zone, isDate: true } }[kind];
-  return [sql, { time: { ...format, ...clock } }];
+  if (column.kind === 'float') return [dialect.streamed(dialect.summable(VALUE, column)), { isNumber: true }];
+  return keyCell(session, zone, VALUE, column);
 }
 
-const textAt = ({ bytes, starts, ends }: Cells, at: number, encoding: BufferEncoding = 'utf8'): string | null =>
-  (starts[at] as number) < 0 ? null : bytes.toString(encoding, starts[at], ends[at]);
+function textAt(
+  { bytes, starts, ends }: RowBatch,
+  row: number,
+  column: number,
+  encoding?: BufferEncoding,
+): string | null {
+  const cell = column * BATCH_ROWS + row;
+  return (starts[cell] as number) < 0 ? null : bytes.toString(encoding, starts[cell], ends[cell]);
+}
 
 export async function readSlices(session: SqlSession, request: SliceRequest): Promise<TableSlices> {
   const { dialect } = session;
@@ -61,7 +64,7 @@ export async function readSlices(session: SqlSession, request: SliceRequest): Pr
   const rows = `FROM ${subquery(selectRows({ ...plan, more: { [VALUE]: written } }))} AS tieout_rows`;
   const limit = `LIMIT ${LIMITS.slices + 1}`;
   if (countsFirst) {
-    const values = `SELECT DISTINCT ${those(VALUE, currency).join(', ')}\n${rows}\n${limit}`;
+    const values = `SELECT DISTINCT ${those(VALUE, currency?.sql).join(', ')}\n${rows}\n${limit}`;
     const statement = `SELECT ${dialect.asText('COUNT(*)')} AS slices FROM ${subquery(values)} AS tieout_values`;
     const [counted] = await session.query(statement);
     if (Number(counted?.slices) > LIMITS.slices) return { type, sums: undefined, statements: [statement] };
@@ -72,21 +75,21 @@ export async function readSlices(session: SqlSession, request: SliceRequest): Pr
   const selected = those(value, ...figures.map((figure) => dialect.streamed(figure)), currency);
   // By itself, a collation would take "shop" and "SHOP " for one value.
   const exactCurrency = currency && dialect.identity('tieout_currency', { kind: 'other' });
-  const groups = new Set(those(value, dialect.identity(VALUE, column), currency, exactCurrency));
-  const statement = `SELECT ${selected.join(', ')}\n${rows}\nGROUP BY ${[...groups].join(', ')}\n${limit}`;
+  const groups = new Set(those(value.sql, dialect.identity(VALUE, column), currency?.sql, exactCurrency));
+  const statement = `SELECT ${selected.map(({ sql }) => sql).join(', ')}\n${rows}\nGROUP BY ${[...groups].join(', ')}\n${limit}`;
 
-  const figure = (row: Cells, at: number): string => {
-    const text = textAt(row, at) ?? '0';
-    return amountColumn ? exactAmount(text, amountColumn, amountScale) : text;
-  };
+  const figure = (text: string | null): string =>
+    amountColumn ? exactAmount(text ?? '0', amountColumn, amountScale) : (text ?? '0');
   const sums: SliceSum[] = [];
-  await session.stream(statement, selected.length, (row) => {
-    sums.push({
-      bytes: textAt(row, 0, 'latin1'),
-      currency: currency ? currencyCode(textAt(row, selected.length - 1)) : null,
-      total: figure(row, 1),
-      gross: sumsGross ? figure(row, 2) : undefined,
-    });
+  await session.stream(statement, selected, (batch) => {
+    for (let row = 0; row < batch.rows; row++) {
+      sums.push({
+        bytes: textAt(batch, row, 0, 'latin1'),
+        currency: currency ? currencyCode(textAt(batch, row, selected.length - 1)) : null,
+        total: figure(textAt(batch, row, 1)),
+        gross: sumsGross ? figure(textAt(batch, row, 2)) : undefined,
+      });
+    }
   });
   return { type, sums: sums.length > LIMITS.slices ? undefined : sums, statements: [...session.setUp, statement] };
 }
