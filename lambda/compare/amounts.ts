@@ -5,7 +5,7 @@
 
 import { DASH, DOT, NINE, ZERO } from '../model/ascii.ts';
 import { decimalPlaces } from '../model/figures.ts';
-import type { Cursor } from './record.ts';
+import type { PackedPlace } from './record.ts';
 
 const MOST_CHARACTERS = 100;
 const POWERS = Array.from({ length: 3 * MOST_CHARACTERS }, (_, power) => 10n ** BigInt(power));
@@ -119,7 +119,7 @@ export function putInteger(
   return offset + 2;
 }
 
-export function readAmount(cursor: Omit<Cursor, 'bytes'>, places: number): bigint | null {
+export function readAmount(cursor: Omit<PackedPlace, 'bytes'>, places: number): bigint | null {
   const { view } = cursor;
   const head = view.getInt32(cursor.at, true);
   cursor.at += 4;
@@ -133,7 +133,7 @@ export function readAmount(cursor: Omit<Cursor, 'bytes'>, places: number): bigin
 }
 
 /** With as many places as it needs. */
-export function readNumber(cursor: Cursor): string | null {
+export function readNumber(cursor: PackedPlace): string | null {
   const places = Math.max(-powerOf(cursor.view.getInt32(cursor.at, true)), 0);
   const units = readAmount(cursor, places);
   return units === null ? null : toDecimal(units, places);

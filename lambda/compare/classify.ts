@@ -35,7 +35,7 @@ export interface ColumnDifference {
 }
 
 /** Of a key that both sides hold in the window: the columns in which one side has a value that the other lacks. */
-export function differingColumns({ key, holdings }: HeldKey): ColumnDifference[] {
+export function unequalColumns({ key, holdings }: HeldKey): ColumnDifference[] {
   if (holdings[0]?.columns.length === 0 || key.every((part) => part === null)) return [];
   const [inBooks = [], inWarehouse = []] = [true, false].map((side) =>
     holdings.flatMap((it) => (it.inWindow && it.inBooks === side ? it.columns : [])),

@@ -6,12 +6,12 @@ import { BATCH_ROWS, type ColumnType, type RowBatch } from '../model/cells.ts';
 import { instantReader, isoMicros, readingIn } from '../model/clock.ts';
 import { integerAt, MOST_AMOUNT_WORDS, readNumber } from './amounts.ts';
 import { numberPacker, type Packer, readTimes, textPacker } from './packers.ts';
-import { type Cursor, cutText, readField, VALUE_WORDS } from './record.ts';
+import { cutText, type PackedPlace, readField, VALUE_WORDS } from './record.ts';
 
 interface ColumnCodec {
   /** For one side's, or one shard's, own type. */
   packerFor(own: ColumnType): Packer;
-  read(cursor: Cursor): string | null;
+  read(cursor: PackedPlace): string | null;
 }
 
 const LONGEST_TEXT_BYTES = 250;

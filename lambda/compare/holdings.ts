@@ -5,7 +5,7 @@ import { currencyOf, IN_WINDOW, readAmount } from './amounts.ts';
 import { columnCodecs } from './columns.ts';
 import type { Intake, Matching } from './intake.ts';
 import { BUSINESS, type Collector } from './join.ts';
-import { type Cursor, HEADER_WORDS, keyWords, readField, recordWords, TIME_BYTE } from './record.ts';
+import { HEADER_WORDS, keyWords, type PackedPlace, readField, recordWords, TIME_BYTE } from './record.ts';
 import type { Spool } from './spool.ts';
 
 /** The books or the warehouse, once read. */
@@ -76,7 +76,7 @@ export function holdingsCollector(
     return holding;
   }
 
-  function add({ holdings }: HeldKey, side: number, cursor: Cursor): void {
+  function add({ holdings }: HeldKey, side: number, cursor: PackedPlace): void {
     const { view, at: record } = cursor;
     const header = view.getInt32(record + 4, true);
     cursor.at += (HEADER_WORDS + keyWords(header)) * 4;
@@ -104,7 +104,7 @@ export function holdingsCollector(
     if (dimensions.length > 0) holding.dimensions = dimensions.map(() => readField(cursor, showBytes));
   }
 
-  function begin(cursor: Cursor): HeldKey {
+  function begin(cursor: PackedPlace): HeldKey {
     cursor.at += HEADER_WORDS * 4;
     return { key: showKey.map((show) => readField(cursor, show)), holdings: [] };
   }

@@ -9,7 +9,7 @@ import type { Currencies } from './currencies.ts';
 import { numberPacker, type Packer, readTimes, textPacker } from './packers.ts';
 import { cutText, HEADER_WORDS, LONGEST_RECORD_WORDS, packSizes, SECTION_WORDS } from './record.ts';
 import type { Spool } from './spool.ts';
-import { type Sums, TALLY_PLACES, Tally } from './tally.ts';
+import { RunningTotals, type Sums, TALLY_PLACES } from './tally.ts';
 
 const LONGEST_KEY_BYTES = 4000;
 const LONGEST_LABEL_BYTES = 250;
@@ -64,7 +64,7 @@ export interface Matching {
 /** Takes one table's rows as they arrive, and packs them into its side's spool. */
 export class Intake {
   readonly layout: RowLayout;
-  readonly tally: Tally = new Tally();
+  readonly tally: RunningTotals = new RunningTotals();
   /** The latest reading of a row's time, in the window or its margins. */
   newest: number = Number.NEGATIVE_INFINITY;
   private readonly spool: Spool;

@@ -5,14 +5,7 @@ import type { Comparison, Difference, DifferenceKind, SideOfKey } from '../model
 import type { Window } from '../model/window.ts';
 import { CurrencyAccount, type Room, roomForDimension } from './account.ts';
 import { toDecimal } from './amounts.ts';
-import {
-  type ColumnDifference,
-  classify,
-  copiesOf,
-  differingColumns,
-  type Effect,
-  type MatchRules,
-} from './classify.ts';
+import { type ColumnDifference, classify, copiesOf, type Effect, type MatchRules, unequalColumns } from './classify.ts';
 import { KeyFaults } from './faults.ts';
 import type { HeldKey, Holding } from './holdings.ts';
 import { Listing, MOST_LISTED_KEYS } from './listing.ts';
@@ -65,7 +58,7 @@ export class Itemiser {
 
   add(held: HeldKey): void {
     this.faults.examine(held);
-    const columns = differingColumns(held);
+    const columns = unequalColumns(held);
     const classified = classify(held, this.rules, columns.length > 0);
     if (!classified) {
       const inWindow = held.holdings.filter((holding) => holding.inWindow);

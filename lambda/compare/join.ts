@@ -3,7 +3,7 @@
 
 import { setImmediate } from 'node:timers/promises';
 import { HAS_NULL } from './amounts.ts';
-import { type Cursor, HEADER_WORDS, keyWords, recordWords, valueWords } from './record.ts';
+import { HEADER_WORDS, keyWords, type PackedPlace, recordWords, valueWords } from './record.ts';
 import { BLOCK_WORDS, PARTITIONS, type Spool } from './spool.ts';
 
 export const BUSINESS = 0;
@@ -13,8 +13,8 @@ const SLOTS_PER_KEY = 2;
 
 /** Collects the records of a key that needs a closer look. `record` is valid during the call. */
 export interface Collector<Group> {
-  begin(record: Cursor): Group;
-  add(group: Group, side: number, record: Cursor): void;
+  begin(record: PackedPlace): Group;
+  add(group: Group, side: number, record: PackedPlace): void;
   end(group: Group): void;
   /** While it wants them, `sample` gets keys that both sides hold, equal or not, with the first record of each. */
   wantsSample(): boolean;
@@ -50,7 +50,7 @@ function agree(words: Int32Array, a: number, b: number): boolean {
   );
 }
 
-const cursorOver = ({ buffer }: Int32Array): Cursor => ({
+const cursorOver = ({ buffer }: Int32Array): PackedPlace => ({
   bytes: Buffer.from(buffer),
   view: new DataView(buffer),
   at: 0,
@@ -122,7 +122,7 @@ class JoinTable<Group> {
     [this.used, this.keys] = [1, 0];
   }
 
-  private at(record: number): Cursor {
+  private at(record: number): PackedPlace {
     this.cursor.at = record * 4;
     return this.cursor;
   }

@@ -64,13 +64,13 @@ export function putFieldByWords(
 }
 
 /** A place among packed bytes, which each read moves on. */
-export interface Cursor {
+export interface PackedPlace {
   bytes: Buffer;
   view: DataView;
   at: number;
 }
 
-export function readField(cursor: Cursor, show: (span: Span) => string): string | null {
+export function readField(cursor: PackedPlace, show: (span: Span) => string): string | null {
   const size = cursor.view.getUint16(cursor.at, true);
   const start = cursor.at + 2;
   const end = start + Math.max(size - 1, 0);

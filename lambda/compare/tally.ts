@@ -25,7 +25,7 @@ export interface Sums {
 }
 
 /** Counts and adds up the packed rows that lie in the window. A bigint for each row would cost more than packing it. */
-export class Tally {
+export class RunningTotals {
   rows = 0;
   nullAmounts = 0;
   /** The most decimal places that an amount needed, in the margins too. */

@@ -87,15 +87,15 @@ function postgresDialect(zone: string): Dialect {
   };
 }
 
-// A partition is left to its parent where that is listed too, since the parent shows its rows.
 const tableList: TableList = {
   select: (
     nameIsLike,
-  ) => `SELECT nspname AS owner, own.relname AS name, pg_table_is_visible(own.oid)::int::text AS is_default,
-(own.relkind IN ('r', 'p', 'f') AND NOT EXISTS (SELECT FROM pg_inherits JOIN pg_class parent ON parent.oid = inhparent
-  WHERE inhrelid = own.oid AND (${nameIsLike('parent.relname')})))::int::text AS is_table
+  ) => `SELECT nspname AS owner, relname AS name, pg_table_is_visible(own.oid)::int::text AS is_default,
+(relkind IN ('r', 'p', 'f'))::int::text AS is_table, own.oid::text AS id,
+(WITH RECURSIVE up (id) AS (SELECT own.oid UNION SELECT inhparent FROM pg_inherits JOIN up ON inhrelid = id)
+  SELECT string_agg(id::text, ',') FROM up WHERE id <> own.oid) AS ancestors
 FROM pg_class own JOIN pg_namespace ON pg_namespace.oid = relnamespace
-WHERE own.relkind IN ('r', 'p', 'f', 'v', 'm') AND (${nameIsLike('own.relname')})`,
+WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND (${nameIsLike('relname')})`,
   literal: pg.escapeLiteral,
 };
 

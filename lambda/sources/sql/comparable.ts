@@ -11,16 +11,16 @@ const FAMILIES: Record<Column['kind'], ColumnType['family']> = {
   other: 'text',
 };
 
-type Typed = Pick<ColumnType, 'name' | 'typeName' | 'family'>;
+type NamedType = Pick<ColumnType, 'name' | 'typeName' | 'family'>;
 
-export const typeOfColumn = (name: string, { kind, typeName, isCompound }: Column): Typed => ({
+export const typeOfColumn = (name: string, { kind, typeName, isCompound }: Column): NamedType => ({
   name,
   typeName,
   family: isCompound ? 'compound' : FAMILIES[kind],
 });
 
 /** A sentence for each pair of `columns` whose values could never be the same. `role` is that of the other stage. */
-export function columnFaults(business: Typed[], others: Typed[], role: string): string[] {
+export function columnFaults(business: NamedType[], others: NamedType[], role: string): string[] {
   return business.flatMap((own, index) => {
     const other = others[index] ?? own;
     if (own.family === other.family && own.family !== 'compound') return [];

@@ -1,6 +1,6 @@
 // Finds the tables that a stage's `tables` name.
 import { BARE_NAME, nameParts } from './names.ts';
-import type { SqlSession } from './session.ts';
+import type { Row, SqlSession } from './session.ts';
 
 const quoted = (part: string): string => (BARE_NAME.test(part) ? part : `"${part.replaceAll('"', '""')}"`);
 
@@ -20,11 +20,19 @@ export async function matchTables({ query, tableList: list }: SqlSession, patter
       .map((like) => `${column} LIKE ${list.literal(like)}`)
       .join(' OR ');
   const found = await query(list.select(nameIsLike));
-  return wanted.map(([table = '', database]) => {
+  const matches = wanted.map(([table = '', database]) => {
     const [isNamed, isInside] = [matcher(table), matcher(database ?? '')];
     return found
       .filter((row) => isNamed(row.name ?? '') && (row.is_table === '1' || !table.includes('%')))
-      .filter((row) => (database === undefined ? row.is_default === '1' : isInside(row.owner ?? '')))
-      .map((row) => `${row.is_default === '1' ? '' : `${quoted(row.owner ?? '')}.`}${quoted(row.name ?? '')}`);
+      .filter((row) => (database === undefined ? row.is_default === '1' : isInside(row.owner ?? '')));
   });
+  // A partition is read through its topmost parent that matches too.
+  const byId = new Map(matches.flat().map((row) => [row.id, row]));
+  const topOf = (row: Row): Row => {
+    const parent = row.ancestors?.split(',').find((id) => byId.has(id));
+    return parent ? topOf(byId.get(parent) as Row) : row;
+  };
+  const nameOf = ({ owner, name, is_default }: Row): string =>
+    `${is_default === '1' ? '' : `${quoted(owner ?? '')}.`}${quoted(name ?? '')}`;
+  return matches.map((rows) => [...new Set(rows.map(topOf))].map(nameOf));
 }
