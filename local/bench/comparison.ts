@@ -1,11 +1,12 @@
-// A whole `tieout run` with keys against reladiff with two threads, on the same tables, in alternating rounds.
+// A whole `tieout run` with keys against a FULL JOIN written by hand, and against reladiff with two threads.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { Report } from '../../lambda/model/report.ts';
 import { installReladiff } from '../install/reladiff.ts';
 import { type Faults, ORDERS, type Shop, seedBooks, seedWarehouse, tieoutCommand, withShop } from '../seed/busy-day.ts';
 import { MYSQL_PASSWORD } from '../servers/mysql.ts';
-import { median, runProcess, seconds, spread } from './measure.ts';
+import { median, seconds, spread } from './measure.ts';
+import { fullJoin } from './peers/full-join.ts';
+import { expectFound, raceJoin } from './peers/race.ts';
 
 interface Case {
   name: string;
@@ -18,9 +19,8 @@ interface Case {
   peerRounds: number;
 }
 
-const ROUNDS = 5;
 // With many differences, reladiff can run for over a quarter of an hour. Its time is then a floor.
-const PEER_LIMIT_SECONDS = 180;
+const PEER_LIMIT_SECONDS = 60;
 const CASES: Case[] = [
   { name: 'no difference', table: 'equal', faults: {}, differingKeys: 0, target: 1.2, peerRounds: 5 },
   {
@@ -41,10 +41,6 @@ const CASES: Case[] = [
   },
 ];
 
-function expectFound(tool: string, found: number | undefined, { name, differingKeys }: Case): void {
-  if (found !== differingKeys) throw new Error(`${name}: ${tool} found ${found} differing keys, not ${differingKeys}`);
-}
-
 /** It compares ids and amounts only: it is spared the window, FINAL, the totals, the repeats and the reports. */
 async function timeReladiff(program: string, shop: Shop, scenario: Case): Promise<number> {
   const books = new URL(shop.mysql.url);
@@ -54,7 +50,7 @@ async function timeReladiff(program: string, shop: Shop, scenario: Case): Promis
   const options = { maxBuffer: 2 ** 28, timeout: PEER_LIMIT_SECONDS * 1000 };
   const time = await seconds(() =>
     promisify(execFile)(program, args, options).then(
-      ({ stdout }) => expectFound('reladiff', stdout.match(/^- /gm)?.length ?? 0, scenario),
+      ({ stdout }) => expectFound('reladiff', stdout.match(/^- /gm)?.length ?? 0, scenario.differingKeys),
       (error) => error.killed || Promise.reject(error),
     ),
   );
@@ -62,23 +58,17 @@ async function timeReladiff(program: string, shop: Shop, scenario: Case): Promis
 }
 
 async function race(reladiff: string, shop: Shop, scenario: Case): Promise<boolean> {
-  const command = tieoutCommand(shop, 'orders', scenario.table, { key: 'id' });
-  const [ours, theirs, memory]: [number[], number[], number[]] = [[], [], []];
-  for (let round = 0; round < ROUNDS; round++) {
-    const { stdout, seconds, megabytes } = await runProcess(command);
-    const { comparison }: Report = JSON.parse(stdout);
-    if (comparison?.unfinished || comparison?.findings.length) throw new Error(`the run did not finish: ${stdout}`);
-    expectFound('tieout', comparison?.listedKeys, scenario);
-    ours.push(seconds);
-    memory.push(megabytes);
-    if (round < scenario.peerRounds) theirs.push(await timeReladiff(reladiff, shop, scenario));
-  }
-  const factor = median(theirs) / median(ours);
-  const floor = median(theirs) === PEER_LIMIT_SECONDS ? 'reladiff was stopped, so at least ' : '';
-  console.log(`${scenario.name}: ${floor}${factor.toFixed(2)} times as fast; the target is ${scenario.target}
-  tieout    ${spread(ours)}, ${ours.length} runs, at most ${Math.max(...memory).toFixed(0)} MB
-  reladiff  ${spread(theirs)}, ${theirs.length} run${theirs.length === 1 ? '' : 's'}`);
-  return factor >= scenario.target;
+  const { name, table, differingKeys, target, peerRounds } = scenario;
+  const command = tieoutCommand(shop, 'orders', table, { key: 'id' });
+  const ours = await raceJoin(name, command, () => fullJoin(shop, 'orders', table), differingKeys);
+  const theirs: number[] = [];
+  for (let round = 0; round < peerRounds; round++) theirs.push(await timeReladiff(reladiff, shop, scenario));
+  const factor = median(theirs) / ours.seconds;
+  const floor = median(theirs) === PEER_LIMIT_SECONDS ? ', stopped' : '';
+  console.log(
+    `  reladiff  ${spread(theirs)}${floor}: tieout is ${factor.toFixed(2)} times as fast; the target is ${target}`,
+  );
+  return ours.factor >= 1 && factor >= target;
 }
 
 export default async function comparison(): Promise<boolean> {

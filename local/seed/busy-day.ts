@@ -38,37 +38,62 @@ export async function withShop<Result>(work: (shop: Shop) => Promise<Result>): P
   }
 }
 
+/** A further column: its type and its value in MySQL, and in ClickHouse. A value is an expression of `id` and `at`. */
+export type ExtraColumn = [name: string, books: [string, string], warehouse: [string, string]];
+
+export interface Seeding {
+  day?: string;
+  /** The table takes so many orders, from this one on, out of the day's. */
+  part?: { first: number; orders: number };
+  /** Of the day's first order. */
+  firstId?: number;
+  columns?: ExtraColumn[];
+}
+
 /** The table holds only this day, so MySQL would read it whole even with an index on its time. */
-export async function seedBooks({ mysql }: Shop, table: string, orders: number): Promise<void> {
+export async function seedBooks({ mysql }: Shop, table: string, orders: number, seeding: Seeding = {}): Promise<void> {
+  const { day = DAY, part = { first: 0, orders }, firstId = 0, columns = [] } = seeding;
   const admin = await connectMysql(mysql);
+  const types = columns.map(([name, [type]]) => `, ${name} ${type}`).join('');
+  const values = columns.map(([, [, value]]) => `, ${value}`).join('');
   await admin.query(`
     ALTER INSTANCE DISABLE INNODB REDO_LOG;
-    CREATE TABLE ${table} (id BIGINT PRIMARY KEY, at DATETIME NOT NULL, amount DECIMAL(12, 2) NOT NULL);
+    CREATE TABLE IF NOT EXISTS ${table} (id BIGINT PRIMARY KEY, at DATETIME NOT NULL, amount DECIMAL(12, 2) NOT NULL${types});
     SET cte_max_recursion_depth = ${BATCH};
     CREATE TEMPORARY TABLE batch (n INT PRIMARY KEY)
       WITH RECURSIVE counter (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM counter WHERE n < ${BATCH - 1}) SELECT n FROM counter`);
-  for (let first = 0; first < orders; first += BATCH) {
-    const id = `(n + ${first})`;
-    await admin.query(`INSERT INTO ${table} SELECT ${id}, TIMESTAMP '${DAY} 00:00:00' + INTERVAL ${id} * 86400 DIV ${orders} SECOND,
-      (500 + ${id} * 7919 % 20000) * 0.01 FROM batch`);
+  for (let first = part.first, end = first + part.orders; first < end; first += BATCH) {
+    const place = `(n + ${first})`;
+    await admin.query(`INSERT INTO ${table} SELECT id, at, (500 + id * 7919 % 20000) * 0.01${values} FROM (
+      SELECT ${place} + ${firstId} AS id, TIMESTAMP '${day} 00:00:00' + INTERVAL ${place} * 86400 DIV ${orders} SECOND AS at
+      FROM batch WHERE n < ${end - first}) AS timed`);
   }
   // Otherwise MySQL would still be writing pages while it is timed.
   await admin.query(`FLUSH TABLES ${table} FOR EXPORT; UNLOCK TABLES; ANALYZE TABLE ${table}`);
   await admin.end();
 }
 
-export async function seedWarehouse(shop: Shop, table: string, orders: number, faults: Faults = {}): Promise<void> {
+export async function seedWarehouse(
+  shop: Shop,
+  table: string,
+  orders: number,
+  seeding: Faults & Seeding = {},
+): Promise<void> {
+  const { day = DAY, firstId = 0, columns = [], changed = 0, missing = 0 } = seeding;
   const client = connectClickHouse(shop.clickhouse);
-  await createOrderTable(client, table, 'ReplacingMergeTree');
+  if (firstId === 0) await createOrderTable(client, table, 'ReplacingMergeTree');
+  for (const [name, , [type]] of columns)
+    await client.command({ query: `ALTER TABLE ${table} ADD COLUMN ${name} ${type}` });
   await client.command({
-    query: `INSERT INTO ${table} SELECT number AS id, toDateTime('${DAY}', 'UTC') + intDiv(id * 86400, ${orders}),
-      toDecimal64(500 + id * 7919 % 20000 + (${faults.changed ?? 0}), 2) / 100 FROM numbers(${orders}) WHERE NOT (${faults.missing ?? 0})`,
+    query: `INSERT INTO ${table} SELECT number + ${firstId} AS id, toDateTime('${day}', 'UTC') + intDiv(number * 86400, ${orders}) AS at,
+      toDecimal64(500 + id * 7919 % 20000 + (${changed}), 2) / 100${columns.map(([, , [, value]]) => `, ${value}`).join('')}
+      FROM numbers(${orders}) WHERE NOT (${missing})`,
   });
   await client.close();
 }
 
-/** Writes a configuration, and returns the arguments with which Node reconciles the day. */
-export function tieoutCommand(shop: Shop, books: string, warehouse: string, settings: { key?: string }): string[] {
+/** Writes a configuration, and returns the arguments with which Node runs it. `books` may be a pattern. */
+export function nightlyCommand(shop: Shop, books: string, warehouse: string, settings: object): string[] {
   const stage = { time: 'at', amount: 'amount', ...settings };
   const config = {
     sources: {
@@ -77,12 +102,19 @@ export function tieoutCommand(shop: Shop, books: string, warehouse: string, sett
     },
     pipelines: {
       [warehouse]: {
-        business: { source: 'shop', table: books, ...stage },
+        business: { source: 'shop', [books.includes('%') ? 'tables' : 'table']: books, ...stage },
         aggregate: { source: 'warehouse', table: warehouse, ...stage },
       },
     },
   };
   const file = join(mkdtempSync(join(shop.folder, 'run-')), 'tieout.yaml');
-  writeFileSync(file, stringify(config));
-  return [join(repositoryRoot, 'dist/cli.js'), 'run', '--config', file, '--date', DAY, '--json', '--no-page'];
+  writeFileSync(file, stringify(config, { aliasDuplicateObjects: false }));
+  return [join(repositoryRoot, 'dist/cli.js'), 'run', '--config', file, '--json', '--no-page'];
 }
+
+/** The same, for the busy day. */
+export const tieoutCommand = (...args: Parameters<typeof nightlyCommand>): string[] => [
+  ...nightlyCommand(...args),
+  '--date',
+  DAY,
+];

@@ -49,9 +49,13 @@ export async function streamClickHouse(
 ): Promise<void> {
   const batch = new RowBatch(cells.length, sink);
   const forms = Int32Array.from(cells, formOf);
-  let rest = batch.bytes;
+  let [room, rest] = [batch.bytes, batch.bytes];
   for await (const chunk of stream(`${sql}\nFORMAT RowBinary`)) {
-    batch.moveTo(rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk);
+    const length = rest.length + chunk.length;
+    if (length > room.length) room = Buffer.alloc(2 * length);
+    if (rest.buffer !== room.buffer || rest.byteOffset > 0) rest.copy(room);
+    chunk.copy(room, rest.length);
+    batch.moveTo(room.subarray(0, length));
     rest = addRows(batch, forms);
   }
   if (rest.length > 0) throw new Error('the answer ended in the middle of a row');
