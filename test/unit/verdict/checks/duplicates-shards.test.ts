@@ -23,7 +23,9 @@ function inTwoShards(keys, { stage = 'aggregate', multiple = 2 } = {}) {
   const comparison = compared(
     { missing: keys * (multiple - 1), duplicated: keys },
     {
-      findings: [{ id: 'key-in-two-shards', stage, rows: keys, example: { key: ['1'], shards: ['t_0', 't_1'] } }],
+      findings: [
+        { id: 'key-in-two-shards', stage, rows: keys * multiple, example: { key: ['1'], shards: ['t_0', 't_1'] } },
+      ],
       multiples: [{ multiple, keys }],
       doubled: [{ currency: null, payments: line('30'), refunds: line('-20') }],
     },
@@ -40,6 +42,14 @@ test.each([
   ["keys in two of the books' shards", inTwoShards(10, { stage: 'business' }), 'pass', '0'],
 ])('shards whose keys were compared, with %s', (_, comparison, verdict, value) => {
   expect(duplicatesOf(shards([50, 50], '500'), comparison)).toMatchObject({ verdict, value });
+});
+
+test.each([
+  [5, 'warn'],
+  [6, 'fail'],
+])("when the shards' keys cannot be read, %i keys that the comparison found in two: %s", (keys, verdict) => {
+  const comparison = { ...inTwoShards(keys), repeatsAcrossShards: undefined };
+  expect(duplicatesOf(shards([50, 50], '500'), comparison).verdict).toBe(verdict);
 });
 
 test('a key in two shards counts once, though it is a surplus too', () => {
