@@ -48,6 +48,10 @@ const clickHouseGrant: Grant = (failure, { account }) => {
   return right && `GRANT ${right.startsWith('SHOW') ? 'SELECT' : right.trim()} ON ${object} TO ${account};`;
 };
 
+/** In MySQL or ClickHouse. */
+export const grantOnDatabase = (name: string, { account }: Grantee): string =>
+  `GRANT SELECT ON ${backticked(name)}.* TO ${account};`;
+
 /** `table` is the one that was configured, if any. */
 export function missingGrant(failure: string, grantee: Grantee, table = ''): string | undefined {
   const grants = [mysqlGrant, postgresGrant, clickHouseGrant];

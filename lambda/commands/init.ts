@@ -16,8 +16,12 @@ export function addInitCommand(program: Command): void {
     .description('write a commented configuration; given connections and tables, propose their columns')
     .option('--config <file>', 'the file to write', 'tieout.yaml')
     .option('--force', 'replace the file if it exists')
-    .option('--business <url>', 'the database that holds the truth: mysql://, postgres:// or, for ClickHouse, https://')
-    .option('--business-table <name>', 'its table')
+    .option(
+      '--business <url>',
+      'the database that holds the truth: mysql://, postgres:// or, for ClickHouse, https://; repeat it for each shard',
+      (url, others: string[] = []) => [...others, url],
+    )
+    .option('--business-table <name>', 'its table, or a pattern of shards such as t_order_%')
     .option('--warehouse <url>', 'ClickHouse, as https://user@host:8443/database')
     .option('--warehouse-table <name>', "the table that the dashboard reads (default: the business table's name)")
     .option(

@@ -12,6 +12,9 @@ interface Surroundings extends Pick<GatherContext, 'sources' | 'credentials'> {
   patienceMs: number;
 }
 
+// One table may be locked. After a second wait the server is taken to be silent, so that the time is bounded.
+const MOST_SILENCES = 2;
+
 /** One source, as `doctor` and `init` try it: a step at a time. Each step has a time limit of its own, and never throws. */
 export class Visit {
   readonly name: string;
@@ -31,6 +34,10 @@ export class Visit {
   /** Its placeholders are not filled. */
   get source(): Source {
     return this.surroundings.sources[this.name] as Source;
+  }
+
+  get hasGivenUp(): boolean {
+    return this.unreachable || this.silences >= MOST_SILENCES;
   }
 
   async step<Result>(work: (source: Source, deadline: AbortSignal) => Promise<Result>): Promise<Attempt<Result>> {

@@ -5,13 +5,17 @@ import type { TableRole, TableStage } from '../../model/pipeline.ts';
 import type { Trial } from '../../model/trial.ts';
 import type { TableListing } from '../../sources/catalogue/catalogue.ts';
 import { REGRESS_WORDS, regressOf } from '../../sources/catalogue/versions.ts';
+import type { AmountColumn } from '../../sources/sql/columns.ts';
 import { quoteTable } from '../../sources/sql/names.ts';
 import { type Column, type Dialect, FLOAT_PLACES } from '../../sources/sql/session.ts';
 
 export interface Design {
   source: Source;
   dialect: Dialect;
-  amount: Column | undefined;
+  /** The amount and the measures. */
+  summed: AmountColumn[];
+  /** Of `columns`. */
+  compared: Column[];
   /** Undefined for a query. */
   listing: TableListing | undefined;
   /** Undefined where neither the catalogue nor the planner says. */
@@ -104,11 +108,12 @@ function timeWithoutIndex({ table, time }: TableStage, { source, dialect, listin
   };
 }
 
-function floatAmount(stage: TableStage, { amount }: Design): Warning {
-  if (amount?.kind !== 'float') return undefined;
+function floatAmount({ kind, typeName, setting, written }: AmountColumn): Warning {
+  const isAmount = setting === 'amount';
+  if (kind !== 'float') return undefined;
   return {
-    message: `The amount (${stage.amount}) is a float (${amount.typeName}), which cannot hold every cent. Each is rounded to ${FLOAT_PLACES} places, and large ones may still differ from the books.`,
-    fix: 'Store it as a decimal, or as whole cents with amountScale: 2.',
+    message: `${isAmount ? 'The amount' : setting} (${written}) is a float (${typeName}), which cannot hold every cent. Each is rounded to ${FLOAT_PLACES} places, and large ones may still differ from the books.`,
+    fix: `Store it as a decimal${isAmount ? ', or as whole cents with amountScale: 2' : ''}.`,
   };
 }
 
@@ -128,6 +133,6 @@ export function designWarnings(role: TableRole, stage: TableStage, design: Desig
     ...fedBySink,
     versionsCrossPartitions(stage, design),
     timeWithoutIndex(stage, design),
-    floatAmount(stage, design),
+    ...design.summed.map(floatAmount),
   ].flatMap((warning) => (warning ? [{ status: 'warn', ...warning }] : []));
 }

@@ -8,6 +8,7 @@ import { createCredentials } from '../../sources/credentials.ts';
 import { Visit } from '../visit.ts';
 import { examineSource } from './source.ts';
 import { examineStore } from './store.ts';
+import { Survey } from './survey.ts';
 
 interface ExamineOptions extends ConfigChoice {
   /** How long each thing that is tried may take. */
@@ -27,10 +28,13 @@ export async function* examine(options: ExamineOptions): AsyncIterable<DoctorFin
   const { sources, pipelines, timezone, reports, pager } = loadConfig(options);
   const credentials = createCredentials(variables, dirname(configFile));
   const window = yesterdayAt(Date.now(), timezone);
+  const survey = new Survey();
+  const ofSources = Object.keys(sources).map((name) =>
+    examineSource(new Visit(name, { sources, credentials, window, patienceMs }), pipelines, survey),
+  );
   const examinations = [
-    ...Object.keys(sources).map((name) =>
-      examineSource(new Visit(name, { sources, credentials, window, patienceMs }), pipelines),
-    ),
+    ...ofSources,
+    Promise.all(ofSources).then(() => pipelines.flatMap((pipeline) => survey.conclude(pipeline))),
     examineStore(reports, dirname(configFile), patienceMs).then((trials) => about('reports', trials)),
     examinePager(pager, patienceMs).then((trials) => about('pager', trials)),
   ];

@@ -2,7 +2,7 @@
 import { RECHECK_DAYS } from '../../alert/ledger.ts';
 import type { ClickHouseSource } from '../../config/sources.ts';
 import { counted } from '../../model/figures.ts';
-import type { Pipeline } from '../../model/pipeline.ts';
+import { type Pipeline, sourcesOf } from '../../model/pipeline.ts';
 import type { Trial } from '../../model/trial.ts';
 import { isoInstant } from '../../model/window.ts';
 import { COPIED_LOGS, openLastingLogs } from '../../sources/clickhouse/system/copy.ts';
@@ -50,9 +50,9 @@ function judgeRetention(logs: Logs, log: LogName, { startsAt, ttlMs }: Retention
 export async function examineRetention(visit: Visit, pipelines: Pipeline[]): Promise<Trial[]> {
   const stages = pipelines.flatMap(({ partLog = [], raw }): NonNullable<Pipeline['partLog']> => {
     const listed = partLog.filter(({ source }) => source === visit.name);
-    return listed.length > 0 || raw?.source !== visit.name
+    return listed.length > 0 || !raw || !sourcesOf(raw).includes(visit.name)
       ? listed
-      : [{ source: visit.name, tables: raw.table ? [raw.table] : [] }];
+      : [{ source: visit.name, tables: raw.tables ?? (raw.table ? [raw.table] : []) }];
   });
   const { evidence, failure } = await visit.inSession(async (session, source) => {
     const trials = new Map<string, Trial | undefined>();

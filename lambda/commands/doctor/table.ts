@@ -1,5 +1,6 @@
 import { nearest } from '../../config/nearest.ts';
 import type { Source } from '../../config/sources.ts';
+import { those } from '../../model/lists.ts';
 import type { TableRole, TableStage } from '../../model/pipeline.ts';
 import type { Trial } from '../../model/trial.ts';
 import type { Window } from '../../model/window.ts';
@@ -11,6 +12,7 @@ import { confirmTimeUnit } from '../../sources/sql/written-time.ts';
 import type { Visit } from '../visit.ts';
 import { type Design, designWarnings, hasTimeIndex } from './design.ts';
 import { examineReplicas } from './replicas.ts';
+import type { Sighting } from './survey.ts';
 
 const SQL_SETTINGS = [
   'time',
@@ -21,11 +23,15 @@ const SQL_SETTINGS = [
   'deleted',
   'insertedAt',
   'breakdownBy',
+  'columns',
   'where',
 ] as const;
 
 function settingsOf(stage: TableStage): { setting: string; text: string }[] {
-  return SQL_SETTINGS.flatMap((setting) => [stage[setting] ?? []].flat().map((text) => ({ setting, text })));
+  return [
+    ...SQL_SETTINGS.flatMap((setting) => [stage[setting] ?? []].flat().map((text) => ({ setting, text }))),
+    ...Object.entries(stage.measures ?? {}).map(([name, text]) => ({ setting: `measures.${name}`, text })),
+  ];
 }
 
 /** `describe` plans a statement and checks its rights, but fetches no row. */
@@ -40,10 +46,12 @@ async function tryPart(session: SqlSession, stage: TableStage, setting: string, 
 
 async function studyDesign(session: SqlSession, source: Source, stage: TableStage, window: Window): Promise<Design> {
   const from = stageRows(stage, session.dialect);
-  const { time, amount } = await describeStage(session, stage, from);
+  const { time, amount, measures, compared } = await describeStage(session, stage, from);
   const inWindow = `SELECT 1 FROM ${from} WHERE ${windowCondition(stage, time, window, session.dialect)}`;
   await session.describe(inWindow);
-  for (const { setting, text } of settingsOf(stage)) await tryPart(session, stage, setting, text);
+  // Those two may be hundreds, and have just been described.
+  for (const { setting, text } of settingsOf({ ...stage, columns: [], measures: {} }))
+    await tryPart(session, stage, setting, text);
   await confirmTimeUnit(session, stage, time);
 
   const catalogue = await catalogueOf(source);
@@ -53,7 +61,7 @@ async function studyDesign(session: SqlSession, source: Source, stage: TableStag
   const readsWholeTable = listed
     ? !hasTimeIndex(stage, listing.indexes ?? [])
     : await catalogue.readsWholeTable?.(session, inWindow).catch(() => undefined);
-  return { source, dialect: session.dialect, amount, listing, readsWholeTable };
+  return { source, dialect: session.dialect, summed: those(amount, ...measures), compared, listing, readsWholeTable };
 }
 
 /** One statement names only its first fault, so each part is then tried alone. */
@@ -63,7 +71,10 @@ async function findFaults(visit: Visit, stage: TableStage): Promise<Trial[]> {
     await session.describe(`SELECT 1 FROM ${stageRows(stage, session.dialect)}`);
     return table ? (await (await catalogueOf(source)).list(session, table)).columns.map(({ name }) => name) : [];
   });
-  if (rows.failure !== undefined) return [visit.failed(`${table ?? 'The query'} cannot be read`, rows.failure, table)];
+  if (rows.failure !== undefined) {
+    const fault = visit.failed(`${table ?? 'The query'} cannot be read`, rows.failure, table);
+    return [table?.includes('%') ? { ...fault, fix: 'Write a pattern as tables, not as table.' } : fault];
+  }
 
   const faults: Trial[] = [];
   const { silences } = visit;
@@ -78,14 +89,21 @@ async function findFaults(visit: Visit, stage: TableStage): Promise<Trial[]> {
   return faults;
 }
 
-export async function examineTable(visit: Visit, role: TableRole, stage: TableStage): Promise<Trial[]> {
+export async function examineTable(
+  visit: Visit,
+  role: TableRole,
+  stage: TableStage,
+  { types }: Sighting,
+): Promise<Trial[]> {
   const name = stage.table ?? 'The query';
   const { silences, surroundings } = visit;
   const { evidence, failure } = await visit.inSession((session, source) =>
     studyDesign(session, source, stage, surroundings.window),
   );
   if (failure === undefined) {
-    const tried = new Intl.ListFormat('en-GB').format(new Set(settingsOf(stage).map(({ setting }) => setting)));
+    types.set(JSON.stringify(evidence.compared), evidence.compared);
+    const settings = settingsOf(stage).map(({ setting }) => setting.replace(/\..*/s, ''));
+    const tried = new Intl.ListFormat('en-GB').format(new Set(settings));
     const message = `${name} can be read, with its ${tried}.`;
     return [
       { status: 'ok', message },

@@ -34,10 +34,16 @@ function takePassword(typed: string): { url: string; password: string } {
   return { url: rest.replace(`:${inLogin}@`, '@'), password: inParameter ?? inLogin };
 }
 
-export function toConnection(name: keyof typeof FORMS, typed: string, environment: Variables): Connection {
-  const variable = `${name.toUpperCase()}_PASSWORD`;
+/** Several sources of one flag share its variable, but for a password that is given in a URL: that gets `own`'s. */
+export function toConnection(
+  name: keyof typeof FORMS,
+  typed: string,
+  environment: Variables,
+  own: string = name,
+): Connection {
   const { url, password } = takePassword(typed.trim().replace(/^jdbc:/i, ''));
   const isLiteral = withoutPlaceholders(password) !== '';
+  const variable = `${(isLiteral ? own : name).toUpperCase()}_PASSWORD`;
   const needsVariable = isLiteral || (password === '' && environment[variable] !== undefined);
   const placeholder = needsVariable ? `\${${variable}}` : password;
 

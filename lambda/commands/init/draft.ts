@@ -11,8 +11,8 @@ export interface Draft {
   pipeline: string;
   stages: Partial<Record<TableRole, Proposal>>;
   kafka?: { brokers: string[]; topic: string } | undefined;
-  /** The MergeTree table that takes the inserts. */
-  loggedTable: string;
+  /** The MergeTree tables that take the inserts. */
+  loggedTables: string[];
 }
 
 export const EXAMPLE: Omit<Draft, 'schemaPath' | 'timezone'> = {
@@ -29,11 +29,12 @@ export const EXAMPLE: Omit<Draft, 'schemaPath' | 'timezone'> = {
     business: {
       settings: { source: 'business', table: 't_order', time: 'paid_at', amount: 'amount', key: ['order_id'] },
       remarks: {
-        table: 'or a query',
+        table: 'or a query; or, for shards, tables: [t_order_%]',
         time: 'puts a row in a day; an epoch number needs timeUnit',
         amount: 'without it, rows are compared',
         amountScale: 'set it to 2 if the amount is in cents',
         key: 'names the rows that differ',
+        columns: 'such as [status, tax], on both sides, to compare them key by key',
       },
     },
     aggregate: {
@@ -41,7 +42,7 @@ export const EXAMPLE: Omit<Draft, 'schemaPath' | 'timezone'> = {
       remarks: { version: 'name the column if rows are updated, as under CDC' },
     },
   },
-  loggedTable: 'gmv',
+  loggedTables: ['gmv'],
 };
 
 const STAGE_COMMENTS: Record<TableRole, string> = {
@@ -69,20 +70,26 @@ function sourceLines(name: string, source: Source): string[] {
 }
 
 export function stageYaml(role: TableRole, { settings, remarks }: Proposal): string[] {
-  const values: Record<string, unknown> = { ...settings, ...(settings.key?.length === 1 && { key: settings.key[0] }) };
-  const lines = Object.keys({ ...settings, ...remarks }).flatMap((key) => {
+  const { source, sources, table, tables, ...others } = settings;
+  const values: Record<string, unknown> = {
+    source: sources ?? source,
+    ...(tables ? { tables } : { table }),
+    ...others,
+    ...(settings.key?.length === 1 && { key: settings.key[0] }),
+  };
+  const lines = Object.keys({ ...values, ...remarks }).flatMap((key) => {
     const remark = remarks[key as keyof typeof remarks];
     return values[key] === undefined && !remark ? [] : entry(key, values[key], remark);
   });
   return block(`${role}: # ${STAGE_COMMENTS[role]}`, lines);
 }
 
-export function renderDraft({ schemaPath, timezone, sources, pipeline, stages, kafka, loggedTable }: Draft): string {
+export function renderDraft({ schemaPath, timezone, sources, pipeline, stages, kafka, loggedTables }: Draft): string {
   const unlessKafka = (lines: string[]): string[] => (kafka ? lines : lines.map((line) => `# ${line}`));
   const bus = sourceLines('bus', { type: 'kafka', brokers: kafka?.brokers ?? ['kafka.example:9092'] });
   const ingestion = [
     `kafka: { source: bus, topics: ${inline([kafka?.topic ?? 'orders'])} } # add the sink's group to tell late from lost`,
-    `partLog: { source: warehouse, tables: ${inline([loggedTable])} }`,
+    `partLog: { source: warehouse, tables: ${inline(loggedTables)} }`,
   ];
   return [
     `# yaml-language-server: $schema=${schemaPath}`,

@@ -96,7 +96,7 @@ function named({ columns }: InspectedTable, wanted: string): string | undefined 
 function counterpart(name: string, business: InspectedTable, rows: InspectedTable): string | undefined {
   const noun = wordsOf(business.name.split('.').at(-1) ?? '')
     .split('_')
-    .findLast(Boolean)
+    .findLast((word) => /\D/.test(word))
     ?.replace(/s$/, '');
   return (sameName(name, 'id') && named(rows, `${noun}_id`)) || named(rows, name);
 }

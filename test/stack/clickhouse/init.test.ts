@@ -1,7 +1,7 @@
 // The layouts follow their makers' documentation or source; the rows are written here as each feed would write them.
 import { describe, expect, test } from 'vitest';
 import { REPLICATED_CLUSTER } from '../../../local/servers/replicated.ts';
-import { warningsOn } from '../../support/doctor.ts';
+import { doctor, warningsOn } from '../../support/doctor.ts';
 import { initAndRun } from '../../support/init.ts';
 import { liveReplicas } from '../../support/live-replicas.ts';
 import { createTable, NOON, uniqueName, verdicts } from '../../support/world.ts';
@@ -174,4 +174,23 @@ test.each([
     aggregate: { table: daily, time: 'day', amount: theirs },
     report: { verdict: 'pass' },
   });
+});
+
+test("doctor's grant shows a user the shards that ClickHouse hides from it", async () => {
+  const user = uniqueName();
+  await first.run(
+    `CREATE DATABASE ${user}`,
+    ...['t_0', 't_1'].map((table) => `CREATE TABLE ${user}.${table} (${COLUMNS}) ENGINE = MergeTree ORDER BY paid_at`),
+    `CREATE USER ${user} IDENTIFIED BY 'pw' SETTINGS readonly = 2`,
+    `GRANT SELECT ON ${user}.t_0 TO ${user}`,
+  );
+  const sources = { own: { type: 'clickhouse', url: `${first.source.url}/${user}`, user, password: 'pw' } };
+  const examine = async () =>
+    (await doctor({ raw: { source: 'own', tables: 't_%', time: 'paid_at', key: 'id' } }, { sources })).filter(
+      ({ subject }) => subject === 'pipelines.gmv.aggregate',
+    );
+  const [matched, hidden] = await examine();
+  expect([matched.message, hidden.status]).toEqual([expect.stringContaining('matches 1 table'), 'warn']);
+  await first.run(hidden.fix);
+  expect(await examine()).toMatchObject([{ message: expect.stringContaining('matches 2 tables') }, { status: 'ok' }]);
 });
