@@ -145,6 +145,48 @@ test('a roll-up: it passes, and a replay that the rows have merged away still fa
   expect([report.verdict, ...causeIds(report)]).toEqual(['fail', 'summing-amplification']);
 });
 
+test('columns, measures and slices: they pass, and a wrong status, tax or shop each fails', async () => {
+  const { statements, reconcile, expectHealthy } = recipe('Columns');
+  await inShop(`${booked('receipts')};
+    ALTER TABLE receipts ADD tax decimal(9, 2) DEFAULT 0.5, ADD status varchar(9) DEFAULT 'paid', ADD shop varchar(9);
+    UPDATE receipts SET shop = IF(id <= 10, 'kiosk', 'mall')`);
+  await first.run(
+    ...statements(),
+    `INSERT INTO receipts SELECT *, 0.5, 'paid', if(id <= 10, 'kiosk', 'mall')
+    FROM values('${COLUMNS.replaceAll("'", "''")}', ${values(orders)})`,
+  );
+  await expectHealthy();
+
+  await inShop("UPDATE receipts SET status = 'refunded' WHERE id > 98");
+  expect(await reconcile()).toMatchObject({ verdict: 'fail', comparison: { columns: [{ keys: 2 }, { keys: 0 }] } });
+  await inShop("UPDATE receipts SET status = 'paid', tax = 0.6");
+  expect(await reconcile()).toMatchObject({ verdict: 'fail', comparison: { differingKeys: 0 } });
+  // One key in a hundred is within differingKeys, but it is a tenth of its shop.
+  await inShop("UPDATE receipts SET tax = 0.5, shop = IF(id = 1, 'mall', shop)");
+  const { verdict, slices } = await reconcile();
+  expect([verdict, ...slices.map(({ value }) => value).sort()]).toEqual(['fail', 'kiosk', 'mall']);
+});
+
+test('shards: they pass, and the orders of a new one that is not copied fail', async () => {
+  const { reconcile, expectHealthy } = recipe('Shards', { WEST_URL: variables.SHOP_URL.replace('/shop', '/west') });
+  const shard = (
+    table,
+    rows,
+  ) => `CREATE TABLE ${table} (id bigint PRIMARY KEY, paid_at timestamp, amount decimal(18, 2));
+    INSERT INTO ${table} VALUES ${values(rows)}`;
+  const tables = ['shop.t_order_0', 'shop.t_order_1', 'west.t_order_0', 'west.t_order_1'];
+  await inShop(`CREATE DATABASE west; GRANT SELECT ON west.* TO recon;
+    ${tables.map((table, index) => shard(table, orders.slice(20 * index, 20 * index + 20))).join('; ')}`);
+  await first.run(
+    `CREATE TABLE all_orders (${COLUMNS}) ENGINE = MergeTree ORDER BY paid_at`,
+    `INSERT INTO all_orders VALUES ${values(orders.slice(0, 80))}`,
+  );
+  await expectHealthy();
+
+  await inShop(shard('west.t_order_2', orders.slice(80)));
+  expect(await reconcile()).toMatchObject({ verdict: 'fail', bridge: [{ missing: { rows: 20 } }] });
+});
+
 /** Both replicas take inserts; then the one that Tieout does not connect to takes a replay, which is merged away. */
 async function passesAndCatchesReplay({ reconcile, expectHealthy }, table, settle = async () => {}) {
   await inShop(booked(table));
