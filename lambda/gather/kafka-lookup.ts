@@ -4,9 +4,8 @@ import type { KafkaSource } from '../config/sources.ts';
 import { joinKey, type KeySpeller, keySpeller } from '../keys/text.ts';
 import { between } from '../model/count.ts';
 import type { Evidence, Trace } from '../model/evidence.ts';
-import { isZero } from '../model/figures.ts';
 import { groupBy } from '../model/lists.ts';
-import type { Differences } from '../model/report.ts';
+import { type Differences, differsOnlyInColumns } from '../model/report.ts';
 import { readSuspectVersions } from '../sources/clickhouse/investigation/versions.ts';
 import { type LookedUp, lookUpKeys } from '../sources/kafka/lookup.ts';
 import type { DifferingKey, Story } from '../sources/kafka/story.ts';
@@ -31,9 +30,10 @@ export interface TracedKeys extends Pick<Evidence, 'search' | 'traces'> {
 
 function differingKeys(differences: Differences, withStale: boolean): Differing {
   const keys: Differing = new Map();
-  for (const { kind, key, currency, business, warehouse, effect, columns } of differences) {
+  for (const difference of differences) {
+    const { kind, key, currency, business, warehouse } = difference;
     // A message is told apart by its amount, which says nothing of a key that differs only in columns.
-    const isChanged = kind === 'changed' && !(columns?.length && business && warehouse && isZero(effect));
+    const isChanged = kind === 'changed' && !differsOnlyInColumns(difference);
     const isWanted = kind === 'missing' || (withStale && (isChanged || kind === 'extra'));
     if (!isWanted || !key.every((part) => part !== null)) continue;
     // A key whose currency changed has a difference for each side.

@@ -44,6 +44,8 @@ function evidenceSection(report: Report): Markup {
 export function renderHtml(report: Report, { history, top }: PageSetting = { history: [], top: '../../' }): string {
   const { verdict, pipeline } = report;
   const totals = skipsTotals(report) ? undefined : totalsOf(report);
+  // Whichever decided the verdict comes first.
+  const details = [totals && bridgeSection(totals, report), coverageSections(report)];
   const body = html`<header class="${verdict}">
   <p><b><bdi>${pipeline}</bdi></b> · ${periodOf(report)} · ${report.window.timezone}</p>
   <h1>${headline(report)}</h1>
@@ -55,8 +57,8 @@ export function renderHtml(report: Report, { history, top }: PageSetting = { his
 </nav>
 <main>
   ${remarks(report).map(callout)}
-  ${totals && [totalsSection(totals, report), bridgeSection(totals, report)]}
-  ${coverageSections(report)}
+  ${totals && totalsSection(totals, report)}
+  ${report.checks.deviation?.decidedBy ? details.toReversed() : details}
   ${checksOf(report).length > 0 && [checkCards(report), historySection(report, history, top)]}
   ${causesSection(report)}
   ${stagesSection(report)}

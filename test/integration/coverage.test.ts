@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../lambda/model/limits.ts';
+import { renderCsv } from '../../lambda/render/csv.ts';
 import { BOOKS, compare, manyOrdersIn, ordersIn } from '../support/compared.ts';
+import { csvLines } from '../support/reports.ts';
 import { createTable, DATE, ENGINES, INSTANT, NOON, nullable } from '../support/world.ts';
 
 const TEXT = { mysql: 'VARCHAR(20)', postgres: 'text', clickhouse: 'LowCardinality(Nullable(String))' };
@@ -227,4 +229,14 @@ test('every status and tax is wrong, and the amounts are right', async () => {
   expect(measured.measures).toEqual([
     { name: 'tax', currency: null, business: '5.70', aggregate: '2.10', difference: '-3.60' },
   ]);
+
+  const warned = await withBoth({ columns: ['status', 'tax'] });
+  expect([warned.verdict, warned.diagnosis.hop, warned.causes[0].id]).toEqual(['warn', 'unknown', 'columns-differ']);
+  expect(warned.checks.deviation.summary).toContain('By column: 3 keys in status, 3 keys in tax.');
+  expect(warned.coverage).toContain('status, tax, key by key');
+  const lines = csvLines(renderCsv({ report: warned, differences: warned.differences }));
+  expect(lines.at(-1)).toMatchObject({ kind: 'changed', business_status: 'paid', warehouse_status: 'new' });
+
+  const failed = await withBoth({ columns: ['status', 'tax'] }, { thresholds: { differingKeys: '1%' } });
+  expect([failed.verdict, failed.causes[0].id]).toEqual(['fail', 'columns-differ']);
 });

@@ -1,4 +1,7 @@
-// What is held against the books beside the main amount: further sums, and the totals of each slice.
+// What is held against the books beside the main amount: further sums, the totals of each slice, and columns.
+
+import { isZero } from '../figures.ts';
+import type { Difference } from './comparison.ts';
 
 interface SideBySide {
   currency: string | null;
@@ -34,3 +37,7 @@ export interface SlicedDimension {
 
 /** What gave the deviation check its verdict, where the main amount would have given it a better one. */
 export type DecidedBy = { kind: 'measure' | 'slices'; name: string } | { kind: 'keys' };
+
+export function differsOnlyInColumns({ kind, columns, business, warehouse, effect }: Difference): boolean {
+  return kind === 'changed' && !!columns?.length && !!business && !!warehouse && isZero(effect);
+}

@@ -20,6 +20,7 @@ import { shareOfBooks } from './totals.ts';
 
 const OPEN_CURRENCIES = 2;
 const DRAWN_CURRENCIES = 30;
+const NOTHING = { rows: 0, amount: '0' };
 
 const differs = (bridge: Bridge): boolean =>
   LINE_NAMES.some((name) => bridge[name].rows > 0 || !isZero(bridge[name].amount));
@@ -106,17 +107,20 @@ export function bridgeSection(totals: Total[], report: Report): Markup | false {
   if (!comparison) return html`<p class="soft remark">${notices}</p>`;
 
   const warnings = [...notices, ...comparison.findings.map(({ summary }) => summary)].map(callout);
+  const { differingKeys, listedKeys, keysDifferingOnlyInColumns = 0 } = comparison;
   // A bridge of zeros would only hide the columns, which have a section of their own.
-  const { differingKeys, listedKeys, keysDifferingOnlyInColumns } = comparison;
-  if (differingKeys > 0 && differingKeys === keysDifferingOnlyInColumns && bridge.every(({ gross }) => isZero(gross)))
-    return html`<p class="remark">${counted(differingKeys, 'record')} ${differingKeys === 1 ? 'differs' : 'differ'}, in other columns than the amount.</p>${warnings}`;
+  const isDrawn = (lines: Bridge): boolean =>
+    differs(keysDifferingOnlyInColumns > 0 && isZero(lines.gross) ? { ...lines, changed: NOTHING } : lines);
+  const inColumns =
+    keysDifferingOnlyInColumns > 0 &&
+    `${counted(keysDifferingOnlyInColumns, 'record')} ${keysDifferingOnlyInColumns === 1 ? 'differs' : 'differ'} only in other columns than the amount.`;
   const differing = totals.toSorted(worstFirst).flatMap((total) => {
     const lines = bridge.find(({ currency }) => currency === total.currency);
-    return lines && differs(lines) ? [{ total, lines }] : [];
+    return lines && isDrawn(lines) ? [{ total, lines }] : [];
   });
   if (differing.length === 0) {
     const matched = warnings.length === 0 && comparison.differingKeys === 0;
-    return html`${matched && html`<p class="remark">Every record was compared, and none differs in ${comparedIn(report)}.</p>`}${warnings}`;
+    return html`${matched && html`<p class="remark">Every record was compared, and none differs in ${comparedIn(report)}.</p>`}${inColumns && html`<p class="remark">${inColumns}</p>`}${warnings}`;
   }
 
   const currencies = differing.slice(0, DRAWN_CURRENCIES).map(({ total, lines }, index) => {
@@ -128,7 +132,7 @@ export function bridgeSection(totals: Total[], report: Report): Markup | false {
     ${
       differingKeys > 0 &&
       html`<p>${counted(differingKeys, 'record')} ${differingKeys === 1 ? 'differs' : 'differ'}.
-        <a href="differences.csv">differences.csv</a> lists ${listedKeys < differingKeys ? grouped(listedKeys) : 'each'} of them.</p>`
+        <a href="differences.csv">differences.csv</a> lists ${listedKeys < differingKeys ? grouped(listedKeys) : 'each'} of them. ${inColumns}</p>`
     }
     ${warnings}${currencies}
     ${differing.length > DRAWN_CURRENCIES && callout(`${differing.length} currencies differ; the workbook has the bridges of them all.`)}`;

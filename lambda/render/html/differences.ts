@@ -1,6 +1,14 @@
 import Big from 'big.js';
 import { counted, grouped, shortened } from '../../model/figures.ts';
-import type { Comparison, Difference, Report, SideOfKey, Slice, Total } from '../../model/report.ts';
+import {
+  type Comparison,
+  type Difference,
+  differsOnlyInColumns,
+  type Report,
+  type SideOfKey,
+  type Slice,
+  type Total,
+} from '../../model/report.ts';
 import { localTimes, wallClock } from '../local-time.ts';
 import { comparedSide, LINES, signed, signedIn } from '../wording.ts';
 import { type ChartColumn, columnChart } from './columns.ts';
@@ -92,9 +100,10 @@ function largest(differences: Difference[], { keyNames }: Comparison, report: Re
 export function whereabouts(comparison: Comparison, total: Total, report: Report): Markup {
   const own = <Item extends { currency: string | null }>(items: Item[]): Item[] =>
     items.filter(({ currency }) => currency === total.currency);
+  const inAmount = own(comparison.largest).filter((difference) => !differsOnlyInColumns(difference));
   return html`<div class="panels">
       ${hourChart(own(comparison.byHour), total, report.window.timezone)}
       ${comparison.breakdowns.map(({ dimension, slices }) => breakdown(dimension, own(slices)))}
     </div>
-    ${largest(own(comparison.largest), comparison, report, total)}`;
+    ${largest(inAmount, comparison, report, total)}`;
 }

@@ -115,6 +115,7 @@ export const deviation: CheckRule = {
     const leading = others.filter(({ ruling }) => ruling === whole.ruling && isWorse(ruling, totals.ruling));
     const { reasons } = worstOf(...leading, judged, ...others.filter((one) => !leading.includes(one)));
     const { value, decidedBy } = leading.find((one) => one.decidedBy) ?? totals;
+    if (whole.ruling === 'error') return { ...whole, reasons, value: null };
     return { ...whole, reasons, value, ...(decidedBy && { decidedBy }) };
   },
 };

@@ -275,6 +275,7 @@ describe('differing keys', () => {
     const report = day(undefined, keys({}, { unfinished: 'a column cannot be compared' }), { errors });
     expect([report.verdict, report.checks.deviation.verdict]).toEqual(['error', 'error']);
     const { html, page } = await everyFormat(report);
+    expect(page).toMatch(/Next step: Mend the setting.*ERROR deviation: no ratio/s);
     for (const text of [html, page]) {
       expect(text).toContain('not all of it could be compared: columns (status) is a date');
       expect(text).not.toContain('could not be read from');
@@ -302,6 +303,7 @@ describe('differing keys', () => {
       ['NULL', 'empty'],
       ['=1+1', '<b>'],
     ]);
+    expect(visibleText(renderHtml(both.report))).not.toContain('What makes up the difference');
     expect(visibleText(renderHtml(both.report))).toContain('0 amount NULL empty 1 status =1+1 &lt;b&gt;');
   });
 });
