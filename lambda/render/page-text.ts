@@ -19,6 +19,7 @@ function stepForError(report: Report): string {
   const blockers = blockersOf(report);
   if (blockers?.length === 0) return "Look in the run's log for why it did not finish, then run the day again.";
   if (blockers) return `Check that ${blockers.join(' and ')} is up, answers in time and accepts the login.`;
+  if (report.errors[0]?.hasTotals) return 'Mend the setting that the error names, then run the day again.';
   if (report.errors.length > 0)
     return 'Run tieout doctor, which tries each table and right, and prints what is missing.';
   return 'Check whether the feed stopped or a filter is wrong. If an empty day is normal here, set allowEmpty.';
