@@ -7,7 +7,6 @@ import {
   type Check,
   type CheckName,
   checksOf,
-  hasGoneShards,
   type Report,
   type StageName,
 } from '../model/report.ts';
