@@ -53,7 +53,12 @@ async function findingOf(reading: Reading, stored: Report, totals: DayTotals = {
   return reading.errors.length > errors ? 'unread' : 'moved';
 }
 
-async function look(job: Job, { pipeline, dates }: LookBack, deadline: AbortSignal): Promise<Looked> {
+async function look(
+  job: Job,
+  { pipeline, dates }: LookBack,
+  deadline: AbortSignal,
+  beforeReading?: () => Promise<void>,
+): Promise<Looked> {
   const windows = dates.map((date) => windowOf(date, job.config.timezone));
   const reading = quietReading(job, pipeline, windows[0] as Window, deadline);
   const stored = await Promise.all(windows.map((window) => storedReportOf(reading, window)));
@@ -65,6 +70,7 @@ async function look(job: Job, { pipeline, dates }: LookBack, deadline: AbortSign
   const looked = unread({ pipeline, dates: unreadable }, 'A stored report could not be read.');
   if (days.length === 0) return looked;
 
+  await beforeReading?.();
   const totals = await gatherDays(
     reading,
     days.map(({ window }) => window),
@@ -79,7 +85,12 @@ async function look(job: Job, { pipeline, dates }: LookBack, deadline: AbortSign
 }
 
 /** Never throws, and stores nothing. A source that `tonight` found down is not waited for again. */
-export async function lookBackAtAll(job: Job, requests: LookBack[], tonight: Outcome[] = []): Promise<Looked[]> {
+export async function lookBackAtAll(
+  job: Job,
+  requests: LookBack[],
+  tonight: Outcome[] = [],
+  beforeReading?: () => Promise<void>,
+): Promise<Looked[]> {
   const down = tonight.flatMap(({ report, inconclusive, reason }) =>
     reason === 'lastNight' && !inconclusive ? report.errors.filter(({ unreachable }) => unreachable) : [],
   );
@@ -91,7 +102,7 @@ export async function lookBackAtAll(job: Job, requests: LookBack[], tonight: Out
     const outage = down.find(({ source }) => SIDES.some((side) => sourcesOf(pipeline[side] ?? {}).includes(source)));
     looks[index] = outage
       ? unread(request, describeStageError(outage))
-      : await look(job, request, deadline).catch((error) => unread(request, job.describe(error)));
+      : await look(job, request, deadline, beforeReading).catch((error) => unread(request, job.describe(error)));
   });
   return looks;
 }

@@ -97,10 +97,12 @@ export async function run(options: RunOptions): Promise<Outcome[]> {
   const deadly = own.filter(({ deaths = 0 }) => deaths >= MOST_DEATHS);
   await together(own.filter(({ deaths }) => !deaths));
   await singly(own.filter((task) => task.deaths && !deadly.includes(task)));
-  if (others.length > 0 || plan.lookBacks?.length) await pageTheBad();
+  const bad = results().filter(({ report }) => needsPage(report.verdict));
+  const pageOwn = (): Promise<void> => pageEarly(bad);
+  if (others.length > 0) await pageOwn();
 
   await together(others.filter((task) => !task.deaths || isHopeless(task)));
-  const found = await lookBackAtAll(job, plan.lookBacks ?? [], results());
+  const found = await lookBackAtAll(job, plan.lookBacks ?? [], results(), pageOwn);
   const moved = found.flatMap((looked) => tasksOf(job, looked));
   tasks.push(...moved);
   await together(moved);

@@ -219,7 +219,8 @@ describe('a killed process', () => {
       );
       return status;
     });
-    expect(deaths).toBe(4);
+    // The plan, the note that the recheck has begun, the claim, the notice and its receipt.
+    expect(deaths).toBe(5);
   }, 400_000);
 });
 
