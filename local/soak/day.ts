@@ -6,7 +6,7 @@ import type { Mend, Shop } from './shop.ts';
 import { letBooksReplicate } from './stack.ts';
 import type { Trouble } from './troubles.ts';
 
-const FAULT_TIMES = ['14:00', '17:00'];
+const FAULT_TIMES = ['14:00', '17:00', '20:00'];
 
 /** Stands for the hours in which replicas, unless they are stopped, catch up. */
 async function letTimePass({ stack }: Shop, isStale: boolean): Promise<void> {
@@ -23,14 +23,17 @@ export async function playDay(shop: Shop, plan: DayPlan, dice: Dice): Promise<Me
   const { date, sales, faults, troubles } = plan;
   const [midnight, mends] = [instantOf(daysAfter(date, 1), '00:00'), [] as Mend[]];
   const note = (mend: unknown): void => void (mend && mends.push(mend as Mend));
-  const trade = async (instant: number, count: number | number[]): Promise<void> => {
+  const trade = async (instant: number, count: number | number[], daysBack = plan.changesDaysBack): Promise<void> => {
     jumpTo(instant);
-    await Promise.all([orders.trade(count), payments.trade(count)]);
+    await Promise.all([orders.trade(count, daysBack), payments.trade(count)]);
   };
-  const strike = async (instant: number, { name, hop, pipeline, rows, make }: DayPlan['faults'][0]): Promise<void> => {
+  const strike = async (instant: number, fault: DayPlan['faults'][0]): Promise<void> => {
+    const { name, hop, losesNoRow, pipeline, rows, dayOf, make } = fault;
     jumpTo(instant);
-    note(await make(shop, rows));
-    shop[pipeline].truth.on(date).faults.push({ name: `${name} (${rows})`, hop });
+    const harmed = dayOf ? dayOf(shop) : date;
+    if (!harmed) return;
+    note(await make(shop, rows, harmed));
+    shop[pipeline].truth.on(harmed).faults.push({ name: `${name} (${rows})`, hop, losesNoRow });
   };
   const disturb = async (when: Trouble['from']): Promise<void> => {
     for (const { from, make } of troubles) if (from === when) note(await make(shop, dice));
@@ -40,14 +43,15 @@ export async function playDay(shop: Shop, plan: DayPlan, dice: Dice): Promise<Me
   await trade(instantOf(date, '12:00'), Math.ceil(sales * 0.6));
   await disturb('noon');
   for (const [index, fault] of faults.entries())
-    if (!fault.stalls) await strike(instantOf(date, FAULT_TIMES[index] as string), fault);
+    if (!fault.stalls && !fault.blinds) await strike(instantOf(date, FAULT_TIMES[index] as string), fault);
   await trade(instantOf(date, '23:00'), Math.floor(sales * 0.4));
   for (const fault of faults) if (fault.stalls) await strike(instantOf(date, '23:45'), fault);
-  await trade(midnight + 2000, plan.sellsAtMidnight ? [midnight - 20_000, midnight - 1, midnight, midnight + 1] : 0);
+  await trade(midnight + 2000, plan.sellsAtMidnight ? [midnight - 20_000, midnight - 1, midnight, midnight + 1] : 0, 1);
 
   await letBooksReplicate(shop.stack);
   jumpTo(instantOf(daysAfter(date, 1), '01:50'));
   await disturb('run');
+  for (const fault of faults) if (fault.blinds) await strike(Date.now(), fault);
   await letTimePass(
     shop,
     troubles.some(({ name }) => name === 'ClickHouse replica stops fetching'),

@@ -1,51 +1,54 @@
-// What goes wrong, each by an act on a server. A fault brings trade of its own, of which `rows` are harmed.
+// What loses or doubles rows, each by an act on a server. A fault brings trade of its own, of which `rows` are harmed.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jumpTo } from './clock.ts';
 import { type Changes, columnsWith } from './orders.ts';
 import type { Mend, Shop } from './shop.ts';
-import type { Hop, PipelineName } from './truth.ts';
+import type { Harm, PipelineName } from './truth.ts';
 
-export interface Fault {
+export interface Fault extends Pick<Harm, 'hop' | 'losesNoRow'> {
   pipeline: PipelineName;
-  hop: Hop;
   /** The share of a day's rows at which it comes near a limit. */
   limit: number;
   /** It strikes at the day's end, and lasts through the night's run. */
   stalls?: true;
-  make(shop: Shop, rows: number): Promise<Mend | undefined> | Promise<void>;
+  /** It strikes just before the run, and keeps the job from a part of the books. */
+  blinds?: true;
+  /** The day that it harms, if that is not today. Without such a day, it does not strike. */
+  dayOf?(shop: Shop): string | undefined;
+  make(shop: Shop, rows: number, date: string): Promise<Mend | undefined> | Promise<void>;
 }
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
 const OPERATIONS = { placed: 'c', refunded: 'u', deleted: 'd' };
 
-const changesOf = ({ orders }: Shop, kind: keyof Changes, rows: number): Changes => ({
-  [kind]: kind === 'placed' ? orders.freeze(orders.till.ring(rows)) : orders.reserve(rows),
+const changesOf = ({ orders }: Shop, kind: keyof Changes, rows: number, date?: string): Changes => ({
+  [kind]: kind === 'placed' ? orders.freeze(orders.till.ring(rows)) : orders.reserve(rows, date),
 });
 
-const feedDrops = (kind: keyof Changes): Fault => ({
+export const feedDrops = (kind: keyof Changes): Fault => ({
   pipeline: 'orders',
   hop: 'producer',
   limit: 0.01,
-  async make(shop, rows): Promise<void> {
+  async make(shop, rows, date): Promise<void> {
     const { orders } = shop;
     // Restarted after a change of several rows that it is now to skip, the connector would skip as many others.
     const other = kind === 'placed' ? 'refunded' : 'placed';
     await orders.change(changesOf(shop, other, 1));
     await orders.connector.reconfigure({ 'skipped.operations': OPERATIONS[kind] });
-    await orders.change(changesOf(shop, kind, rows), kind);
+    await orders.change(changesOf(shop, kind, rows, date), kind);
     // The connector starts again after the last change that it sent.
     await orders.change(changesOf(shop, other, 1));
     await orders.connector.reconfigure({});
   },
 });
 
-const sinkDrops = (kind: keyof Changes): Fault => ({
+export const sinkDrops = (kind: keyof Changes): Fault => ({
   pipeline: 'orders',
   hop: 'sink',
   limit: 0.01,
-  async make(shop, rows): Promise<void> {
+  async make(shop, rows, date): Promise<void> {
     const { orders } = shop;
-    const changes = changesOf(shop, kind, rows);
+    const changes = changesOf(shop, kind, rows, date);
     await orders.rewire({ where: `JSONExtractString(message, 'op') != '${OPERATIONS[kind]}'` });
     await orders.change(changes);
     await orders.rewire();
@@ -142,7 +145,7 @@ const OF_ORDERS = {
     limit: 0.01,
     async make(shop, rows): Promise<void> {
       const { orders, stack } = shop;
-      await orders.rewire({ columns: columnsWith("JSONExtractUInt(message, 'source', 'pos')") });
+      await orders.rewire({ columns: columnsWith({ version: "JSONExtractUInt(message, 'source', 'pos')" }) });
       const placed = orders.freeze(orders.till.ring(rows));
       await orders.change({ placed });
       await stack.mysql.admin.query('FLUSH BINARY LOGS');
@@ -258,9 +261,9 @@ const OF_PAYMENTS = {
     hop: 'aggregate',
     limit: 0.01,
     async make({ payments }, rows): Promise<void> {
-      await payments.rollUpOnly('0');
+      await payments.rewire({ where: '0' });
       await payments.trade(rows);
-      await payments.rollUpOnly('1');
+      await payments.rewire();
     },
   },
 } satisfies Record<string, Fault>;

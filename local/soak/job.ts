@@ -1,11 +1,12 @@
 // The real job, with one configuration, one store and one topic for the year.
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CreateTopicCommand, SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, DeleteMessageCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { stringify } from 'yaml';
 import type { Evidence } from '../../lambda/model/evidence.ts';
 import type { Outcome } from '../../lambda/model/outcome.ts';
+import type { Report } from '../../lambda/model/report.ts';
 import { splitTime } from '../../lambda/run/deadlines.ts';
 import { run } from '../../lambda/run/run.ts';
 import { CLICKHOUSE_PASSWORD } from '../servers/clickhouse.ts';
@@ -15,7 +16,9 @@ import { REPLICATED_CLUSTER } from '../servers/replicated.ts';
 import { ZONE } from './clock.ts';
 import { ORDERS_GROUP, ORDERS_TOPIC } from './orders.ts';
 import { PAYMENTS_GROUP, PAYMENTS_TOPIC } from './payments.ts';
+import { SHARDS } from './shards.ts';
 import type { Stack } from './stack.ts';
+import { DIFFERING_KEYS_PERCENT, SLICE_PERCENT } from './truth.ts';
 
 /** What on-call's tools read of a page. */
 export interface ReceivedPage {
@@ -27,36 +30,73 @@ export interface Night {
   outcomes: Outcome[];
   evidence: Evidence[];
   pages: ReceivedPage[];
+  /** The report that a reader of the store now finds. */
+  stored(pipeline: string, date: string): Report;
 }
 
 const TIME_LIMIT_S = 900;
 
 function configOf({ mysqlReplica, kafka, clickhouse }: Stack, pager: string): object {
-  const money = { amount: 'amount', currency: 'currency' };
+  const money = { amount: 'amount', currency: 'currency', breakdownBy: 'shop' };
+  const measures = { tax: 'tax' };
+  const deviation = { perSlice: `${SLICE_PERCENT}%` };
+  const databases = [...new Set(SHARDS.map(({ database }) => database))];
+  const sourceOf = (database: string): object => ({
+    type: 'mysql',
+    url: new URL(database, mysqlReplica.address.url).href,
+    password: MYSQL_PASSWORD,
+    timezone: 'UTC',
+  });
   const inWarehouse = { source: 'warehouse', key: 'id', ...money, insertedAt: 'inserted_at' };
   const { url } = clickhouse.replicas[1].address;
   return {
     timezone: ZONE,
     pager,
     sources: {
-      shop: { type: 'mysql', url: mysqlReplica.address.url, password: MYSQL_PASSWORD, timezone: 'UTC' },
+      ...Object.fromEntries(databases.map((database) => [database, sourceOf(database)])),
       bus: { type: 'kafka', brokers: kafka.addresses },
       warehouse: { type: 'clickhouse', url, user: 'recon', password: CLICKHOUSE_PASSWORD, cluster: REPLICATED_CLUSTER },
     },
     pipelines: {
       orders: {
-        business: { source: 'shop', table: 'orders', time: 'placed_at', key: 'id', ...money },
+        business: {
+          source: 'shop',
+          table: 'orders',
+          time: 'placed_at',
+          key: 'id',
+          ...money,
+          measures,
+          columns: 'status',
+        },
         kafka: { source: 'bus', topics: [ORDERS_TOPIC], group: ORDERS_GROUP, key: 'key.id' },
         partLog: { source: 'warehouse', tables: ['orders'] },
-        aggregate: { ...inWarehouse, table: 'orders', time: 'placed_at', version: 'version', deleted: 'is_deleted' },
+        aggregate: {
+          ...inWarehouse,
+          table: 'orders',
+          time: 'placed_at',
+          version: 'version',
+          deleted: 'is_deleted',
+          measures,
+          columns: 'status',
+        },
+        thresholds: { deviation, differingKeys: `${DIFFERING_KEYS_PERCENT}%` },
         allowEmpty: true,
       },
       payments: {
-        business: { source: 'shop', table: 'payments', time: 'paid_at', key: 'id', ...money },
+        business: { source: databases, tables: 'payments_%', time: 'paid_at', key: 'id', ...money, measures },
         kafka: { source: 'bus', topics: [PAYMENTS_TOPIC], group: PAYMENTS_GROUP, key: 'id' },
         partLog: { source: 'warehouse', tables: ['payments_all'] },
         raw: { ...inWarehouse, table: 'payments_all', time: 'paid_at' },
-        aggregate: { source: 'warehouse', table: 'takings', time: 'day', amount: 'total', currency: 'currency' },
+        aggregate: {
+          source: 'warehouse',
+          table: 'takings',
+          time: 'day',
+          amount: 'total',
+          currency: 'currency',
+          breakdownBy: 'outlet',
+          measures: { tax: 'total_tax' },
+        },
+        thresholds: { deviation },
         allowEmpty: true,
       },
     },
@@ -72,7 +112,7 @@ export async function deployJob(stack: Stack, folder: string): Promise<() => Pro
   const subscription = { Endpoint: TopicArn.replace(':sns:', ':sqs:'), Attributes: { RawMessageDelivery: 'true' } };
   await sns.send(new SubscribeCommand({ TopicArn, Protocol: 'sqs', ...subscription }));
   const configFile = join(folder, 'tieout.yaml');
-  writeFileSync(configFile, stringify(configOf(stack, TopicArn)));
+  writeFileSync(configFile, stringify(configOf(stack, TopicArn), { aliasDuplicateObjects: false }));
 
   async function receivePages(): Promise<ReceivedPage[]> {
     const { Messages = [] } = await sqs.send(new ReceiveMessageCommand({ QueueUrl, MaxNumberOfMessages: 10 }));
@@ -81,11 +121,14 @@ export async function deployJob(stack: Stack, folder: string): Promise<() => Pro
     return pages.length < 10 ? pages : [...pages, ...(await receivePages())];
   }
 
+  const stored = (pipeline: string, date: string): Report =>
+    JSON.parse(readFileSync(join(folder, 'reports', pipeline, date, 'report.json'), 'utf8'));
+
   return async () => {
     const evidence: Evidence[] = [];
     const progress = { gathered: (one: Evidence): void => void evidence.push(one) };
     const scheduledAt = Date.now();
     const outcomes = await run({ configFile, scheduledAt, variables: {}, ...splitTime(TIME_LIMIT_S * 1000), progress });
-    return { outcomes, evidence, pages: await receivePages() };
+    return { outcomes, evidence, pages: await receivePages(), stored };
   };
 }

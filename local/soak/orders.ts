@@ -6,24 +6,41 @@ import { createTopic } from '../seed/kafka.ts';
 import { BINLOG_VERSION, changedColumn, rewireSink, type Sink, startSink, stopSink } from '../seed/kafka-engine.ts';
 import { dateOf, daysAfter, ZONE } from './clock.ts';
 import type { Dice } from './dice.ts';
-import { centsByCurrency, type Stack, until } from './stack.ts';
-import { amountOf, Till, utcOf } from './till.ts';
-import { type Entry, Truth } from './truth.ts';
+import { readDashboard, type Stack, until } from './stack.ts';
+import { amountOf, Till, taxOf, utcOf } from './till.ts';
+import { type Entry, type Shown, Truth } from './truth.ts';
 
 export const ORDERS_TOPIC: string = topicOfTable('orders');
 export const ORDERS_GROUP = 'clickhouse-orders';
 
 const IN_BOOKS = `CREATE TABLE orders (
-  id BIGINT PRIMARY KEY, placed_at DATETIME(3) NOT NULL, amount DECIMAL(18, 2) NOT NULL, currency CHAR(3) NOT NULL, KEY (placed_at))`;
+  id BIGINT PRIMARY KEY, placed_at DATETIME(3) NOT NULL, amount DECIMAL(18, 2) NOT NULL, currency CHAR(3) NOT NULL,
+  tax DECIMAL(18, 2) NOT NULL, shop VARCHAR(8) NOT NULL, status VARCHAR(12) NOT NULL, KEY (placed_at))`;
 const IN_WAREHOUSE = `CREATE TABLE orders (
   id UInt64, placed_at DateTime64(3, '${ZONE}'), amount Decimal(18, 2), currency LowCardinality(String),
+  tax Decimal(18, 4), shop LowCardinality(String), status Enum8('paid' = 1, 'refunded' = 2, 'cancelled' = 3),
   version UInt64, is_deleted UInt8, inserted_at DateTime64(3) DEFAULT now64(3)
 ) ENGINE = ReplicatedReplacingMergeTree(version, is_deleted) PARTITION BY toYYYYMM(placed_at) ORDER BY id`;
 
-export const columnsWith = (version: string): string => `${changedColumn('id', 'UInt64')} AS id,
-  fromUnixTimestamp64Milli(${changedColumn('placed_at', 'Int64')}, '${ZONE}') AS placed_at,
-  toDecimal64(${changedColumn('amount', 'String')}, 2) AS amount, ${changedColumn('currency', 'String')} AS currency,
-  ${version} AS version, JSONExtractString(message, 'op') = 'd' AS is_deleted`;
+const MAPPING = {
+  id: changedColumn('id', 'UInt64'),
+  placed_at: `fromUnixTimestamp64Milli(${changedColumn('placed_at', 'Int64')}, '${ZONE}')`,
+  amount: `toDecimal64(${changedColumn('amount', 'String')}, 2)`,
+  currency: changedColumn('currency', 'String'),
+  tax: `toDecimal64(${changedColumn('tax', 'String')}, 4)`,
+  shop: changedColumn('shop', 'String'),
+  status: changedColumn('status', 'String'),
+  version: BINLOG_VERSION,
+  is_deleted: "JSONExtractString(message, 'op') = 'd'",
+};
+
+/** Expressions that the sink has in place of the right ones. */
+export type Mistakes = Partial<typeof MAPPING>;
+
+export const columnsWith = (mistakes: Mistakes): string =>
+  Object.entries({ ...MAPPING, ...mistakes })
+    .map(([name, expression]) => `${expression} AS ${name}`)
+    .join(', ');
 
 const PARTITIONS = [0, 1, 2].map((partitionId) => ({ partitionId, leader: 0 }) as PartitionMetadata);
 const partitioner = kafkajs.Partitioners.DefaultPartitioner();
@@ -56,7 +73,7 @@ export class Orders {
 
   constructor(stack: Stack, dice: Dice) {
     [this.stack, this.dice, this.till, this.admin] = [stack, dice, new Till(dice), stack.kafka.kafka.admin()];
-    const columns = columnsWith(BINLOG_VERSION);
+    const columns = columnsWith({});
     this.sink = { table: 'orders', brokers: stack.kafka.addresses, topic: ORDERS_TOPIC, group: ORDERS_GROUP, columns };
   }
 
@@ -70,18 +87,27 @@ export class Orders {
     await startSink(stack.replicas[0], this.sink);
   }
 
-  /** New orders, and refunds and deletes of the last four days'. */
-  async trade(sales: number | number[]): Promise<void> {
+  /** New orders, and refunds and deletes of today's and of one earlier day's. */
+  async trade(sales: number | number[], daysBack: number): Promise<void> {
     const placed = this.till.ring(sales);
     const today = dateOf(Date.now());
-    const earlier = [0, -1, -2, -3].flatMap((days) => this.changeable(daysAfter(today, days)).slice(days ? -60 : 0));
+    const earlier = [...this.changeable(today), ...this.changeable(daysAfter(today, -daysBack)).slice(-180)];
     const changed = this.dice.some([...earlier, ...placed], Math.round(placed.length * 0.18));
     await this.change({ placed, deleted: changed.splice(0, Math.round(changed.length / 6)), refunded: changed });
   }
 
-  /** Some of today's orders, which nothing will change again. */
-  reserve(count: number): Entry[] {
-    return this.freeze(this.dice.some(this.changeable(dateOf(Date.now())), count));
+  /** Some of a day's orders, which nothing will change again. */
+  reserve(count: number, date: string = dateOf(Date.now())): Entry[] {
+    return this.freeze(this.dice.some(this.changeable(date), count));
+  }
+
+  /** A busy day from two to seven days ago, if there has been one. */
+  earlierDay(): string | undefined {
+    const dates = [2, 3, 4, 5, 6, 7].map((days) => daysAfter(dateOf(Date.now()), -days));
+    return this.dice.some(
+      dates.filter((date) => this.changeable(date).length > 200),
+      1,
+    )[0];
   }
 
   freeze(orders: Entry[]): Entry[] {
@@ -92,13 +118,20 @@ export class Orders {
   /** Commits the changes, and waits until they have gone as far as they can. The feed leaves out those of `skipped`. */
   async change(changes: Changes, skipped?: keyof Changes): Promise<void> {
     const { placed = [], refunded = [], deleted = [] } = changes;
-    const values = placed.map((order) => `(${order.id}, '${utcOf(order)}', ${amountOf(order)}, '${order.currency}')`);
+    const values = placed.map(
+      (one) =>
+        `(${one.id}, '${utcOf(one)}', ${amountOf(one)}, '${one.currency}', ${taxOf(one)}, '${one.shop}', 'paid')`,
+    );
     for (const order of placed) this.truth.at(order.at).entries.set(order.id, order);
-    for (const order of refunded) order.cents = (order.cents * BigInt(this.dice.whole(10, 70))) / 100n;
+    for (const order of refunded)
+      [order.cents, order.status] = [(order.cents * BigInt(this.dice.whole(10, 70))) / 100n, 'refunded'];
     for (const order of deleted) this.truth.at(order.at).entries.delete(order.id);
     const statements = [
       ...(values.length > 0 ? [`INSERT INTO orders VALUES ${values}`] : []),
-      ...refunded.map((order) => `UPDATE orders SET amount = ${amountOf(order)} WHERE id = ${order.id}`),
+      ...refunded.map(
+        (one) =>
+          `UPDATE orders SET amount = ${amountOf(one)}, tax = ${taxOf(one)}, status = 'refunded' WHERE id = ${one.id}`,
+      ),
       ...deleted.map(({ id }) => `DELETE FROM orders WHERE id = ${id}`),
     ];
     await this.stack.mysql.admin.query(['BEGIN', ...statements, 'COMMIT'].join(';'));
@@ -163,9 +196,10 @@ export class Orders {
     return topic?.partitions.map(({ partition, offset }) => ({ partition, offset: offset.replace('-1', '0') })) ?? [];
   }
 
-  dashboard(date: string): Promise<Map<string, bigint>> {
-    const query = `SELECT currency, toInt64(sum(amount) * 100) FROM orders FINAL WHERE toDate(placed_at) = '${date}' GROUP BY currency`;
-    return centsByCurrency(this.stack, query);
+  dashboardSince(date: string): Promise<Map<string, Shown[]>> {
+    const query = `SELECT toDate(placed_at) AS day, currency, shop, toInt64(amount * 100), toInt64(tax * 100), id, status
+      FROM orders FINAL WHERE day >= '${date}'`;
+    return readDashboard(this.stack, query);
   }
 
   private changeable(date: string): Entry[] {

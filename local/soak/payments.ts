@@ -8,36 +8,35 @@ import { createTopic } from '../seed/kafka.ts';
 import { REPLICATED_CLUSTER } from '../servers/replicated.ts';
 import { ZONE } from './clock.ts';
 import type { Dice } from './dice.ts';
-import { centsByCurrency, type Stack, until } from './stack.ts';
-import { amountOf, Till, utcOf } from './till.ts';
-import { type Entry, Truth } from './truth.ts';
+import { BOOKS_OF_PAYMENTS, enterPayments, idOf, type Outage } from './shards.ts';
+import { readDashboard, type Stack, until } from './stack.ts';
+import { amountOf, Till, taxOf } from './till.ts';
+import { type Entry, type Shown, Truth } from './truth.ts';
 
 export const PAYMENTS_TOPIC = 'payments';
 export const PAYMENTS_GROUP = 'payments-sink';
 
 const PARTITIONS = 3;
-const IN_BOOKS = `CREATE TABLE payments (
-  id CHAR(9) PRIMARY KEY, paid_at DATETIME(3) NOT NULL, amount DECIMAL(18, 2) NOT NULL, currency CHAR(3) NOT NULL, KEY (paid_at))`;
 const COLUMNS = `(id UInt64, paid_at DateTime64(3, '${ZONE}'), amount Decimal(18, 2), currency LowCardinality(String),
-  inserted_at DateTime64(3) DEFAULT now64(3))`;
-const rollUp = (where: string): string =>
-  `SELECT toDate(paid_at) AS day, currency, sum(amount) AS total FROM payments WHERE ${where} GROUP BY day, currency`;
+  tax Decimal(18, 2), shop LowCardinality(String), inserted_at DateTime64(3) DEFAULT now64(3))`;
+const rollUp = ({ where = '1', outlet = 'shop' }): string =>
+  `SELECT toDate(paid_at) AS day, currency, ${outlet} AS outlet, sum(amount) AS total, sum(tax) AS total_tax
+    FROM payments WHERE ${where} GROUP BY day, currency, outlet`;
 const IN_WAREHOUSE = [
   `CREATE TABLE payments ${COLUMNS} ENGINE = ReplicatedMergeTree PARTITION BY toYYYYMM(paid_at) ORDER BY (paid_at, id)`,
   `CREATE TABLE payments_all ${COLUMNS} ENGINE = Distributed(${REPLICATED_CLUSTER}, default, payments, id)`,
-  `CREATE TABLE takings (day Date, currency LowCardinality(String), total Decimal(38, 2))
-    ENGINE = ReplicatedSummingMergeTree ORDER BY (day, currency)`,
-  `CREATE MATERIALIZED VIEW takings_feed TO takings AS ${rollUp('1')}`,
+  `CREATE TABLE takings (day Date, currency LowCardinality(String), outlet LowCardinality(String),
+    total Decimal(38, 2), total_tax Decimal(38, 2)) ENGINE = ReplicatedSummingMergeTree ORDER BY (day, currency, outlet)`,
+  `CREATE MATERIALIZED VIEW takings_feed TO takings AS ${rollUp({})}`,
 ];
-
-/** The books and Kafka write an id with leading zeros, and ClickHouse as a number. */
-const idOf = ({ id }: Entry): string => String(id).padStart(9, '0');
 
 export interface Message {
   id: string;
   paid_at: string;
   amount: string;
   currency: string;
+  tax: string;
+  shop: string;
 }
 
 export class Payments {
@@ -46,6 +45,8 @@ export class Payments {
   isAsync = false;
   replica: 0 | 1 = 0;
   isSinkStopped = false;
+  /** The shard that the job cannot read tonight. */
+  outage: Outage | undefined;
   private readonly stack: Stack;
   private readonly dice: Dice;
   private readonly till: Till;
@@ -61,7 +62,7 @@ export class Payments {
   }
 
   async open(): Promise<void> {
-    await this.stack.mysql.admin.query(IN_BOOKS);
+    await this.stack.mysql.admin.query(BOOKS_OF_PAYMENTS);
     await this.stack.onReplicas(...IN_WAREHOUSE);
     await createTopic(this.stack.kafka.kafka, PAYMENTS_TOPIC, PARTITIONS);
     await this.connect();
@@ -103,14 +104,13 @@ export class Payments {
   }
 
   /** Enters payments in the books. One in eight is a refund. */
-  async book(sales: number | number[]): Promise<Entry[]> {
-    const payments = this.till.ring(sales);
+  async book(sales: number | number[], shop?: string): Promise<Entry[]> {
+    const payments = this.till.ring(sales, shop);
     for (const payment of payments) {
       if (this.dice.chance(1 / 8)) payment.cents = -payment.cents;
       this.truth.at(payment.at).entries.set(payment.id, payment);
     }
-    const values = payments.map((one) => `('${idOf(one)}', '${utcOf(one)}', ${amountOf(one)}, '${one.currency}')`);
-    if (values.length > 0) await this.stack.mysql.admin.query(`INSERT INTO payments VALUES ${values}`);
+    await enterPayments(this.stack, payments);
     return payments;
   }
 
@@ -118,12 +118,14 @@ export class Payments {
   async send(payments: Entry[], outcome: 'commit' | 'abort' = 'commit'): Promise<void> {
     if (payments.length === 0) return;
     const messages = payments.map((payment) => {
-      const { at, currency } = payment;
+      const { at, currency, shop } = payment;
       const row: Message = {
         id: idOf(payment),
         paid_at: new Date(at).toISOString(),
         amount: amountOf(payment),
         currency,
+        tax: taxOf(payment),
+        shop,
       };
       return { partition: payment.id % PARTITIONS, key: row.id, value: JSON.stringify(row), timestamp: String(at) };
     });
@@ -170,14 +172,14 @@ export class Payments {
     await this.commit();
   }
 
-  async trade(sales: number | number[]): Promise<void> {
-    await this.send(await this.book(sales));
+  async trade(sales: number | number[], shop?: string): Promise<void> {
+    await this.send(await this.book(sales, shop));
     await this.deliver();
   }
 
-  /** Which payments the roll-up adds from now on. */
-  rollUpOnly(where: string): Promise<void> {
-    return this.stack.onReplicas(`ALTER TABLE takings_feed MODIFY QUERY ${rollUp(where)}`);
+  /** Without mistakes, the roll-up is as it should be. */
+  rewire(mistakes: Parameters<typeof rollUp>[0] = {}): Promise<void> {
+    return this.stack.onReplicas(`ALTER TABLE takings_feed MODIFY QUERY ${rollUp(mistakes)}`);
   }
 
   private async awaitInbox(): Promise<void> {
@@ -186,8 +188,8 @@ export class Payments {
       throw new Error(`The script's truth is wrong: Kafka holds ${-this.awaited} payments too many`);
   }
 
-  dashboard(date: string): Promise<Map<string, bigint>> {
-    const query = `SELECT currency, toInt64(sum(total) * 100) FROM takings WHERE day = '${date}' GROUP BY currency`;
-    return centsByCurrency(this.stack, query);
+  dashboardSince(date: string): Promise<Map<string, Shown[]>> {
+    const query = `SELECT day, currency, outlet, toInt64(total * 100), toInt64(total_tax * 100) FROM takings WHERE day >= '${date}'`;
+    return readDashboard(this.stack, query);
   }
 }

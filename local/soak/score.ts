@@ -1,31 +1,41 @@
 // Holds what the job said against the truth.
 import { daysAfter } from './clock.ts';
 import type { ReceivedPage } from './job.ts';
-import type { DayTruth } from './truth.ts';
+import type { Harm } from './truth.ts';
 
-const RECHECKED_DAYS = 7;
+/** For how many days an open day is read again, and any day is looked back at. */
+export const WATCHED_DAYS = 7;
 
 const SCORES = {
   falsePass: { title: 'Days truly beyond a limit that pass', share: undefined },
   falsePage: { title: 'Healthy days that fail, and pages repeated or lost', share: undefined },
   wrongHop: { title: 'Wrong hop named', share: undefined },
   doubledKeys: { title: 'Lists to send again with a key that came by itself', share: undefined },
+  aged: { title: 'Healthy days that passed, and later warn', share: undefined },
+  misstated: { title: 'Reports with an old or wrong figure, or a fault unsaid', share: undefined },
   rightHop: { title: 'Faults with the right hop', share: 0.95 },
   fails: { title: 'Faults beyond a limit that fail, not only warn', share: 0.95 },
   passes: { title: 'Healthy days that pass, not only warn', share: 0.95 },
 } as const;
 type ScoreName = keyof typeof SCORES;
 
-/** One pipeline's day, as a run found it and as it was at that moment. */
+/** One pipeline's day, as its report stands after a run and as it was at that moment. */
 export interface Judged {
   pipeline: string;
   date: string;
-  /** False for a recheck. */
+  /** Whether the run took the day up, and whether the report is from that run. */
+  isRead: boolean;
+  isFresh: boolean;
+  /** On its first night, and on the first on which a later fault can be seen. */
   isFirst: boolean;
+  /** What keeps the job from the true books tonight: their replica is behind, or a shard cannot be read or has gone. */
+  hindrance?: 'behind' | 'unreadable' | 'gone' | undefined;
   verdict: string;
   hop: string | undefined;
   breaches: string[];
-  faults: DayTruth['faults'];
+  faults: Harm[];
+  /** Where the report says something else than the truth, in words. */
+  misstatements: string[];
 }
 
 export interface Miss {
@@ -33,32 +43,33 @@ export interface Miss {
   what: string;
 }
 
+export const nameOf = ({ pipeline, date }: Miss['day']): string => `${pipeline} ${date}`;
+
 export class Score {
   private readonly counts = new Map<ScoreName, { tried: number; missed: number }>();
   /** The days that on-call has been paged for, and has not heard to be well again. */
   private readonly open = new Set<string>();
+  /** Each day's verdict as of the night before. */
+  private readonly verdicts = new Map<string, string>();
 
   /** Returns the night's misses. */
   night(lastNight: string, days: Judged[], pages: ReceivedPage[]): Miss[] {
     const misses: Miss[] = [];
+    const wasRead = (one: Miss['day']): boolean =>
+      days.some(({ pipeline, date, isRead }) => isRead && pipeline === one.pipeline && date === one.date);
     for (const [pipeline = '', date = ''] of [...this.open].map((name) => name.split(' '))) {
-      if (
-        date < daysAfter(lastNight, -RECHECKED_DAYS) ||
-        days.some((day) => day.pipeline === pipeline && day.date === date)
-      )
-        continue;
+      if (date < daysAfter(lastNight, -WATCHED_DAYS) || wasRead({ pipeline, date })) continue;
       const missed = this.count('falsePage', false, 'an open day was not read again');
       misses.push(...missed.map((what) => ({ day: { pipeline, date }, what })));
     }
     const told = pages.flatMap(({ kind, reports }) => reports.map((report) => ({ ...report, kind })));
     for (const day of days) {
       const heard = told.filter(({ pipeline, date }) => pipeline === day.pipeline && date === day.date);
-      const missed = [...this.verdict(day), ...this.paging(day, heard)];
+      const missed = [...this.verdict(day), ...this.figures(day), ...(day.isRead ? this.paging(day, heard) : [])];
+      this.verdicts.set(nameOf(day), day.verdict);
       misses.push(...missed.map((what) => ({ day, what })));
     }
-    for (const day of told.filter(
-      (one) => !days.some(({ pipeline, date }) => pipeline === one.pipeline && date === one.date),
-    ))
+    for (const day of told.filter((one) => !wasRead(one)))
       misses.push(
         ...this.count('falsePage', false, 'a page for a day that was not read').map((what) => ({ day, what })),
       );
@@ -79,7 +90,7 @@ export class Score {
     const lines = this.rows().map(({ title, share, tried, missed, isMet }) => {
       const percent = (100 * (1 - missed / Math.max(tried, 1))).toFixed(1);
       const figure = share === undefined ? `${missed} of ${tried}` : `${tried - missed} of ${tried} (${percent}%)`;
-      return `${title.padEnd(52)} ${figure.padEnd(22)} target ${share ? `${share * 100}%` : 0}${isMet ? '' : ': MISSED'}`;
+      return `${title.padEnd(54)} ${figure.padEnd(22)} target ${share ? `${share * 100}%` : 0}${isMet ? '' : ': MISSED'}`;
     });
     return lines.join('\n');
   }
@@ -97,25 +108,48 @@ export class Score {
     return isRight ? [] : [what];
   }
 
-  /** Rechecks count where no miss is allowed, and would only dilute the shares. */
-  private verdict({ isFirst, verdict, hop = 'unknown', breaches, faults }: Judged): string[] {
-    const [isBeyond, isRightHop] = [breaches.length > 0, faults.some((fault) => fault.hop === hop)];
+  /** Later nights count where no miss is allowed, and would only dilute the shares. */
+  private verdict(day: Judged): string[] {
+    const { isFirst, isFresh, hindrance, verdict, hop = 'unknown', breaches, faults } = day;
+    // An earlier report is not held to changes that the job cannot see tonight.
+    if (!isFresh && hindrance) return [];
+    if (!day.isRead && !isFirst && day.misstatements.length === 0) return [];
+    const [isBeyond, isRightHop] = [
+      breaches.length > 0,
+      hop !== 'unknown' && faults.some((fault) => fault.hop === hop),
+    ];
+    const before = this.verdicts.get(nameOf(day));
+    const hadPassed = !isFirst && faults.length === 0 && before === 'pass';
+    const mayPage = hindrance === 'gone' || (hindrance === 'unreadable' && before !== 'pass');
+    const isQuiet = verdict === 'pass' || verdict === 'warn';
     return [
       isBeyond
         ? this.count('falsePass', verdict !== 'pass', 'FALSE PASS')
-        : this.count('falsePage', verdict === 'pass' || verdict === 'warn', `FALSE ${verdict.toUpperCase()}`),
+        : !mayPage && this.count('falsePage', isQuiet, `FALSE ${verdict.toUpperCase()}`),
       hop !== 'unknown' && this.count('wrongHop', isRightHop, `WRONG HOP ${hop}`),
-      isFirst && faults.length > 0 && this.count('rightHop', isRightHop, `hop ${hop}`),
+      isFirst && faults.some(({ losesNoRow }) => !losesNoRow) && this.count('rightHop', isRightHop, `hop ${hop}`),
       isFirst && isBeyond && this.count('fails', verdict === 'fail', `beyond a limit, yet ${verdict}`),
       isFirst && faults.length === 0 && this.count('passes', verdict === 'pass', `healthy, yet ${verdict}`),
+      hadPassed && !hindrance && this.count('aged', verdict !== 'warn', 'PASSED, AND NOW WARNS'),
+      hadPassed && hindrance === 'behind' && verdict === 'warn' && this.count('passes', false, 'passed, and now warns'),
     ].flatMap((missed) => missed || []);
   }
 
-  /** A day that goes bad pages once, and gets one notice once it is truly within the limits again. */
-  private paging({ pipeline, date, verdict, breaches }: Judged, heard: { kind: string }[]): string[] {
-    const [name, isBad] = [`${pipeline} ${date}`, verdict === 'fail' || verdict === 'error'];
-    const wasOpen = this.open.has(name);
-    const due = isBad === wasOpen ? [] : [isBad ? 'page' : 'recovery'];
+  private figures({ isRead, misstatements }: Judged): string[] {
+    const isRight = misstatements.length === 0;
+    if (isRight && !isRead) return [];
+    return this.count('misstated', isRight, `${isRead ? 'MISSTATED' : 'NOT READ AGAIN'}: ${misstatements.join('; ')}`);
+  }
+
+  /**
+   * A day that goes bad pages once, and again if it goes from error to fail. It gets one notice once it is truly within
+   * the limits again.
+   */
+  private paging(day: Judged, heard: { kind: string }[]): string[] {
+    const { verdict, breaches } = day;
+    const [name, isBad] = [nameOf(day), verdict === 'fail' || verdict === 'error'];
+    const isWorse = verdict === 'fail' && this.verdicts.get(name) === 'error';
+    const due = isBad === this.open.has(name) && !isWorse ? [] : [isBad ? 'page' : 'recovery'];
     const got = heard.map(({ kind }) => (kind === 'recovery' ? kind : 'page'));
     if (got.at(-1) === 'page') this.open.add(name);
     if (got.at(-1) === 'recovery') this.open.delete(name);

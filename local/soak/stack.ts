@@ -8,6 +8,7 @@ import { type KafkaCluster, startKafkaCluster } from '../servers/kafka-cluster.t
 import { startMoto } from '../servers/moto.ts';
 import { connectMysql, type MysqlAddress, startMysql, startMysqlReplica } from '../servers/mysql.ts';
 import { type Replicated, startReplicated } from '../servers/replicated.ts';
+import type { Shown } from './truth.ts';
 
 export interface Stack {
   mysql: { address: MysqlAddress; admin: Connection };
@@ -75,8 +76,15 @@ export async function letBooksReplicate({ mysql, mysqlReplica }: Stack): Promise
   await mysqlReplica.admin.query('DO SOURCE_POS_WAIT(?, ?)', [status?.File, status?.Position]);
 }
 
-/** A statement that gives `currency` and `cents`. */
-export async function centsByCurrency({ replicas }: Stack, query: string): Promise<Map<string, bigint>> {
-  const rows = await (await replicas[0].query({ query, format: 'JSONCompactStringsEachRow' })).json<[string, string]>();
-  return new Map(rows.map(([currency, cents]) => [currency, BigInt(cents)]));
+/** By day. The statement gives the day, and then the fields of `Shown` in their order. */
+export async function readDashboard({ replicas }: Stack, query: string): Promise<Map<string, Shown[]>> {
+  const rows = await (await replicas[0].query({ query, format: 'JSONCompactStringsEachRow' })).json<string[]>();
+  const days = new Map<string, Shown[]>();
+  for (const [date = '', currency = '', shop = '', cents = '', tax = '', id, status] of rows) {
+    if (!days.has(date)) days.set(date, []);
+    days
+      .get(date)
+      ?.push({ currency, shop, cents: BigInt(cents), tax: BigInt(tax), ...(id && { id: Number(id), status }) });
+  }
+  return days;
 }

@@ -1,11 +1,15 @@
 // Makes up the shop's rows.
 import Big from 'big.js';
 import type { Dice } from './dice.ts';
-import type { Entry } from './truth.ts';
+import { type Entry, taxOn } from './truth.ts';
 
 const CURRENCIES = ['EUR', 'EUR', 'EUR', 'USD', 'CHF'];
+const SHOPS = ['north', 'south', 'web'];
 
-export const amountOf = ({ cents }: Entry): string => Big(String(cents)).div(100).toFixed(2);
+const asDecimal = (cents: bigint): string => Big(String(cents)).div(100).toFixed(2);
+
+export const amountOf = ({ cents }: Entry): string => asDecimal(cents);
+export const taxOf = ({ cents }: Entry): string => asDecimal(taxOn(cents));
 export const utcOf = ({ at }: Entry): string => new Date(at).toISOString().replace('T', ' ').replace('Z', '');
 
 export class Till {
@@ -18,7 +22,7 @@ export class Till {
   }
 
   /** Sales that are spread over the time since the last one; or one at each of the instants. */
-  ring(sales: number | number[]): Entry[] {
+  ring(sales: number | number[], shop?: string): Entry[] {
     const [from, to] = [this.lastAt, Date.now()];
     const instants = Array.isArray(sales)
       ? sales
@@ -29,6 +33,8 @@ export class Till {
       at,
       cents: BigInt(this.dice.whole(500, 20_000)),
       currency: this.dice.pick(CURRENCIES),
+      shop: shop ?? this.dice.pick(SHOPS),
+      status: 'paid',
     }));
   }
 }

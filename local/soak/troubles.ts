@@ -1,6 +1,7 @@
 // What happens to a pipeline without harming its data.
 import { randomUUID } from 'node:crypto';
 import type { Dice } from './dice.ts';
+import { SHARDS } from './shards.ts';
 import type { Mend, Shop } from './shop.ts';
 import { letBooksReplicate, type Stack, until } from './stack.ts';
 
@@ -9,6 +10,8 @@ export interface Trouble {
   rate: number;
   /** When it begins: before the day's faults, or just before the run. */
   from: 'noon' | 'run';
+  /** The MySQL replica then lacks some changes during the run. */
+  delaysBooks?: true;
   make(shop: Shop, dice: Dice): Promise<Mend | undefined> | Promise<void>;
 }
 
@@ -33,15 +36,16 @@ export const TROUBLES: Record<string, Trouble> = {
       return () => stack.replicas[1].command({ query: 'SYSTEM START FETCHES' });
     },
   },
-  'MySQL replica stops before midnight': { rate: 0.015, from: 'noon', make: stopApplying },
+  'MySQL replica stops before midnight': { rate: 0.015, from: 'noon', delaysBooks: true, make: stopApplying },
   'MySQL replica stops after midnight': { rate: 0.02, from: 'run', make: stopApplying },
   'MySQL replica lags': {
     rate: 0.02,
     from: 'run',
+    delaysBooks: true,
     async make(shop): Promise<Mend> {
       const { orders, payments, stack } = shop;
       const sell = (): Promise<unknown> =>
-        Promise.all([orders.change({ placed: orders.till.ring(1) }), payments.trade(1)]);
+        Promise.all([orders.change({ placed: orders.till.ring(1) }), payments.trade(SHARDS.length)]);
       await sell();
       await letBooksReplicate(stack);
       await delayBooks(stack, 3600);
@@ -98,6 +102,14 @@ export const TROUBLES: Record<string, Trouble> = {
       const settings = 'SETTINGS alter_sync = 1, optimize_skip_merged_partitions = 1';
       for (const table of MERGING)
         await stack.replicas[0].command({ query: `OPTIMIZE TABLE ${table} FINAL ${settings}` });
+    },
+  },
+  'refunds come days later': {
+    rate: 0.05,
+    from: 'noon',
+    async make({ orders }, dice): Promise<void> {
+      const date = orders.earlierDay();
+      if (date) await orders.change({ refunded: orders.reserve(dice.whole(1, 100), date) });
     },
   },
 };

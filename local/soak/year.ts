@@ -7,14 +7,13 @@ import { daysAfter, instantOf, jumpTo, setClock } from './clock.ts';
 import { playDay } from './day.ts';
 import { diceOf } from './dice.ts';
 import { deployJob } from './job.ts';
+import { Observer } from './observer.ts';
 import { Orders } from './orders.ts';
 import { Payments } from './payments.ts';
 import { planDay } from './plan.ts';
 import { inWords, recordDay } from './record.ts';
 import { type Judged, type Miss, Score } from './score.ts';
-import type { Shop } from './shop.ts';
 import { type Stack, startStack } from './stack.ts';
-import { type PipelineName, standingOf } from './truth.ts';
 
 export interface Year {
   seed: string;
@@ -24,25 +23,6 @@ export interface Year {
   faults: number;
   /** Takes the configuration, the reports and the misses' evidence. */
   folder: string;
-}
-
-async function judged(shop: Shop, { report, reason, failures }: Outcome): Promise<Judged> {
-  const [pipeline, date] = [report.pipeline as PipelineName, report.date as string];
-  const day = shop[pipeline].truth.on(date);
-  const { breaches, ties } = standingOf(day, await shop[pipeline].dashboard(date));
-  if (failures.length > 0) throw new Error(`The job could not deliver: ${failures.join(' ')}`);
-  if (!ties && day.faults.length === 0)
-    throw new Error(`The script's truth is wrong: ${pipeline} ${date} does not tie`);
-  const { verdict, diagnosis } = report;
-  return {
-    pipeline,
-    date,
-    isFirst: reason === 'lastNight',
-    verdict,
-    hop: diagnosis?.hop,
-    breaches,
-    faults: day.faults,
-  };
 }
 
 /** How many of the keys that a report lists to send again are in the warehouse by now. */
@@ -62,16 +42,20 @@ export async function playYear({ seed, nights, from, faults, folder }: Year): Pr
   const payments = new Payments(stack, diceOf(`${seed} payments`));
   const [shop, score] = [{ stack, orders, payments }, new Score()];
   const [runJob] = await Promise.all([deployJob(stack, folder), orders.open(), payments.open()]);
+  const observer = new Observer(shop, from);
 
   for (let night = 1; night <= nights; night++) {
     const plan = planDay(seed, daysAfter(from, night - 1), faults);
     const started = performance.now();
     const mends = await playDay(shop, plan, diceOf(`${seed} ${plan.date} troubles`));
     const played = performance.now();
-    const { outcomes, evidence, pages } = await runJob();
-    const days = await Promise.all(outcomes.map((outcome) => judged(shop, outcome)));
-    const verdicts = days.filter(({ date, isFirst }) => isFirst && date === plan.date).map(({ verdict }) => verdict);
+    const run = await runJob();
+    const { outcomes, evidence, pages } = run;
+    const verdicts = outcomes
+      .filter(({ reason, report }) => reason === 'lastNight' && report.date === plan.date)
+      .map(({ report }) => report.verdict);
     if (verdicts.length !== 2) throw new Error(`The job did not take up ${plan.date} for both pipelines`);
+    const days = await observer.daysOf(plan, run);
 
     const events = [
       ...plan.faults.map(({ name, rows }) => `${name} (${rows})`),
