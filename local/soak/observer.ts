@@ -58,6 +58,7 @@ export class Observer {
       date,
       isRead: outcome !== undefined,
       isFresh,
+      isLookedBack: outcome?.reason === 'lookBack',
       isFirst,
       hindrance,
       verdict: report.verdict,

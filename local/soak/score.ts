@@ -26,6 +26,8 @@ export interface Judged {
   /** Whether the run took the day up, and whether the report is from that run. */
   isRead: boolean;
   isFresh: boolean;
+  /** Whether that was for totals that had moved. */
+  isLookedBack: boolean;
   /** On its first night, and on the first on which a later fault can be seen. */
   isFirst: boolean;
   /** What keeps the job from the true books tonight: their replica is behind, or a shard cannot be read or has gone. */
@@ -47,8 +49,8 @@ export const nameOf = ({ pipeline, date }: Miss['day']): string => `${pipeline} 
 
 export class Score {
   private readonly counts = new Map<ScoreName, { tried: number; missed: number }>();
-  /** The days that on-call has been paged for, and has not heard to be well again. */
-  private readonly open = new Set<string>();
+  /** The days that on-call has been paged for, and has not heard to be well again; with when each one's week began. */
+  private readonly open = new Map<string, string>();
   /** Each day's verdict as of the night before. */
   private readonly verdicts = new Map<string, string>();
 
@@ -57,15 +59,16 @@ export class Score {
     const misses: Miss[] = [];
     const wasRead = (one: Miss['day']): boolean =>
       days.some(({ pipeline, date, isRead }) => isRead && pipeline === one.pipeline && date === one.date);
-    for (const [pipeline = '', date = ''] of [...this.open].map((name) => name.split(' '))) {
-      if (date < daysAfter(lastNight, -WATCHED_DAYS) || wasRead({ pipeline, date })) continue;
+    for (const [name, since] of this.open) {
+      const [pipeline = '', date = ''] = name.split(' ');
+      if (since < daysAfter(lastNight, -WATCHED_DAYS) || wasRead({ pipeline, date })) continue;
       const missed = this.count('falsePage', false, 'an open day was not read again');
       misses.push(...missed.map((what) => ({ day: { pipeline, date }, what })));
     }
     const told = pages.flatMap(({ kind, reports }) => reports.map((report) => ({ ...report, kind })));
     for (const day of days) {
       const heard = told.filter(({ pipeline, date }) => pipeline === day.pipeline && date === day.date);
-      const missed = [...this.verdict(day), ...this.figures(day), ...(day.isRead ? this.paging(day, heard) : [])];
+      const missed = [...this.verdict(day), ...this.figures(day), ...(day.isRead ? this.paging(lastNight, day, heard) : [])];
       this.verdicts.set(nameOf(day), day.verdict);
       misses.push(...missed.map((what) => ({ day, what })));
     }
@@ -145,13 +148,13 @@ export class Score {
    * A day that goes bad pages once, and again if it goes from error to fail. It gets one notice once it is truly within
    * the limits again.
    */
-  private paging(day: Judged, heard: { kind: string }[]): string[] {
+  private paging(lastNight: string, day: Judged, heard: { kind: string }[]): string[] {
     const { verdict, breaches } = day;
     const [name, isBad] = [nameOf(day), verdict === 'fail' || verdict === 'error'];
     const isWorse = verdict === 'fail' && this.verdicts.get(name) === 'error';
     const due = isBad === this.open.has(name) && !isWorse ? [] : [isBad ? 'page' : 'recovery'];
     const got = heard.map(({ kind }) => (kind === 'recovery' ? kind : 'page'));
-    if (got.at(-1) === 'page') this.open.add(name);
+    if (got.at(-1) === 'page' && !this.open.has(name)) this.open.set(name, day.isLookedBack ? lastNight : day.date);
     if (got.at(-1) === 'recovery') this.open.delete(name);
     const isFalseRecovery = got.includes('recovery') && breaches.length > 0;
     if (String(got) === String(due) && !isFalseRecovery) return [];

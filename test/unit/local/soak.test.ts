@@ -75,6 +75,12 @@ describe('the score', () => {
     ['loses refunds that the replica lacks', [[{ ...unnoticed, hindrance: 'behind' }]], []],
   ])('of an old day that %s', (_, nights, misses) => expect(missesOf([healthy], ...nights)).toEqual(misses));
 
+  test('has a day read again for a week from when the look-back failed it', () => {
+    const score = new Score();
+    score.night('2025-01-06', [{ ...lossy, isLookedBack: true }], [told('page')]);
+    expect(['2025-01-13', '2025-01-14'].map((night) => score.night(night, [], []).length)).toEqual([1, 0]);
+  });
+
   const mistaken = { ...lossy, faults: [{ name: 'x', hop: 'sink', losesNoRow: true }] };
   const blind = {
     ...healthy,
