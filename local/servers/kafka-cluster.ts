@@ -43,8 +43,8 @@ log.cleaner.dedupe.buffer.size=8000000
 log.retention.ms=-1
 `;
 
-/** Three brokers. A topic is replicated three times, unless it is created otherwise. */
-export async function startKafkaCluster(): Promise<KafkaCluster> {
+/** Three brokers. A topic is replicated three times, unless it is created otherwise. `moreSettings` are lines. */
+export async function startKafkaCluster(moreSettings: string[] = []): Promise<KafkaCluster> {
   const { java, classpath } = await installKafka();
   const freeAddress = async (): Promise<string> => `${LOOPBACK}:${await getPort({ host: LOOPBACK })}`;
   const addresses = await Promise.all(NODES.map(freeAddress));
@@ -57,7 +57,8 @@ export async function startKafkaCluster(): Promise<KafkaCluster> {
     const properties = join(dataFolder, 'server.properties');
     writeFileSync(
       properties,
-      `${SETTINGS}node.id=${nodeId}
+      `${SETTINGS}${moreSettings.join('\n')}
+node.id=${nodeId}
 listeners=PLAINTEXT://${broker},CONTROLLER://${controllers[nodeId]}
 advertised.listeners=PLAINTEXT://${broker}
 controller.quorum.voters=${controllers.map((address, node) => `${node}@${address}`).join(',')}
