@@ -68,7 +68,11 @@ export class Score {
     const told = pages.flatMap(({ kind, reports }) => reports.map((report) => ({ ...report, kind })));
     for (const day of days) {
       const heard = told.filter(({ pipeline, date }) => pipeline === day.pipeline && date === day.date);
-      const missed = [...this.verdict(day), ...this.figures(day), ...(day.isRead ? this.paging(lastNight, day, heard) : [])];
+      const missed = [
+        ...this.verdict(day),
+        ...this.figures(day),
+        ...(day.isRead ? this.paging(lastNight, day, heard) : []),
+      ];
       this.verdicts.set(nameOf(day), day.verdict);
       misses.push(...missed.map((what) => ({ day, what })));
     }

@@ -25,6 +25,8 @@ export interface Stack {
 
 // The local authority's is not valid yet on the moved clock.
 const OWN_CERTIFICATE = ['--ssl-ca=ca.pem', '--ssl-cert=server-cert.pem', '--ssl-key=server-key.pem'];
+// A jump of the clock times out the followers' fetches, and by default each write then waits a second for them.
+const QUICK_FOLLOWERS = ['replica.fetch.backoff.ms=20'];
 const PATIENCE_MS = 180_000;
 
 /** Polls by the monotonic clock, which does not jump. */
@@ -46,7 +48,7 @@ export async function until(what: string, isDone: () => Promise<boolean> | boole
 export async function startStack(): Promise<Stack> {
   const [primary, kafka, clickhouse, moto] = await Promise.all([
     startMysql([...BINLOG_FLAGS, ...OWN_CERTIFICATE]),
-    startKafkaCluster(),
+    startKafkaCluster(QUICK_FOLLOWERS),
     startReplicated({ version: '25.8', timezone: 'America/Los_Angeles' }),
     startMoto(),
   ]);
