@@ -3,12 +3,14 @@
 
 import { setImmediate } from 'node:timers/promises';
 import { HAS_NULL } from './amounts.ts';
-import { HEADER_WORDS, keyWords, type PackedPlace, recordWords, valueWords } from './record.ts';
-import { BLOCK_WORDS, PARTITIONS, type Spool } from './spool.ts';
+import { HEADER_WORDS, keyWords, LONGEST_RECORD_WORDS, type PackedPlace, recordWords, valueWords } from './record.ts';
+import { PARTITIONS, type Spool } from './spool.ts';
 
 export const BUSINESS = 0;
 const WAREHOUSE = 1;
 const SHORTEST_RECORD_WORDS = 6;
+/** A block that is longer than usual holds one record. */
+const BLOCK_WORDS = LONGEST_RECORD_WORDS;
 const SLOTS_PER_KEY = 2;
 
 /** Collects the records of a key that needs a closer look. `record` is valid during the call. */

@@ -1,8 +1,7 @@
 import { TemporaryFile } from './temporary-file.ts';
 
 export const PARTITIONS = 256;
-/** No record is longer. */
-export const BLOCK_WORDS = 8192;
+const BLOCK_WORDS = 4096;
 /** Blocks that began a power of two apart would all fall into the same few lines of the processor's cache. */
 const BLOCK_SPACING = BLOCK_WORDS + 16;
 const FIRST_BLOCK_WORDS = 256;
@@ -23,6 +22,10 @@ export class Spool {
       const words = (ends[row] as number) - record;
       const partition = (records[record] as number) >>> 24;
       if ((filled[partition] as number) + words > Math.min(spacing, BLOCK_WORDS)) {
+        if (words > BLOCK_WORDS) {
+          this.spill(partition, records.subarray(record, record + words));
+          continue;
+        }
         this.makeRoom(partition, words);
         ({ blocks, spacing } = this);
       }
@@ -73,7 +76,11 @@ export class Spool {
     }
     const block = this.inMemory(partition);
     if (block.length + words <= BLOCK_WORDS) return;
-    this.spilled[partition]?.push({ position: this.file.append(block), words: block.length });
+    this.spill(partition, block);
     this.filled[partition] = 0;
+  }
+
+  private spill(partition: number, block: Int32Array): void {
+    this.spilled[partition]?.push({ position: this.file.append(block), words: block.length });
   }
 }

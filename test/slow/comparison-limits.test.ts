@@ -57,11 +57,13 @@ describe.each(BOOKS)('books in %s', (source) => {
   test.each([
     ['no row differs', '10', 0],
     ['every row differs', '11', 3000],
-  ])('the table is read twice when %s', async (_, amount, differingKeys) => {
+  ])(`the table is read ${source === 'mysql' ? 'once' : 'twice'} when %s`, async (_, amount, differingKeys) => {
     const [business, aggregate] = [await manyOrdersIn(source, 3000), await manyOrdersIn('clickhouse', 3000, amount)];
     expect((await itemise({ business, aggregate })).comparison.differingKeys).toBe(differingKeys);
     // A session hands in its counts as it ends.
-    await vi.waitFor(async () => expect(await rowsRead(business)).toBe(2 * 3000), { timeout: 10_000 });
+    await vi.waitFor(async () => expect(await rowsRead(business)).toBe(source === 'mysql' ? 3000 : 6000), {
+      timeout: 10_000,
+    });
   });
 
   test('writes between the totals and the rows are seen by neither', async () => {
