@@ -10,6 +10,7 @@ import {
   createTable,
   DATE,
   DAY,
+  execute,
   INSTANT,
   NOON,
   partLogOf,
@@ -165,3 +166,19 @@ describe('a loss, and a replay of the same size on the next day', () => {
     });
   });
 });
+
+test.each(['DATETIME', 'DATETIME(6)', 'TIMESTAMP', 'TIMESTAMP(3)'])(
+  'an index on a %s moves neither midnight',
+  async (type) => {
+    const fraction = '.999999'.slice(0, Number(/\d/.exec(type) ?? -1) + 1);
+    const times = [`13 23:59:59${fraction}`, '14 00:00:00', `14 23:59:59${fraction}`, '15 00:00:00'];
+    const elsewhere = Array.from({ length: 200 }, () => ['2026-01-01 00:00:00', 0]);
+    const rows = [...times.map((time, index) => [`2026-08-${time}`, 10 ** index]), ...elsewhere];
+    const business = { ...(await createTable('mysql', { at: type, amount: 'INT' }, rows)), amount: 'amount' };
+    await execute('mysql', `CREATE INDEX by_time ON ${business.table} (at, amount)`);
+    const { stages } = await reconcile({ business, aggregate: { ...(await warehouse([])), key: undefined } });
+    expect(stages.business).toMatchObject({ rows: 2, amounts: [{ amount: '110' }] });
+    const [[plan]] = await execute('mysql', `EXPLAIN ${stages.business.statements.at(-1)}`);
+    expect(plan).toMatchObject({ type: 'range', key: 'by_time' });
+  },
+);

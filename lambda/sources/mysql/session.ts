@@ -85,12 +85,24 @@ function parsedTime(expression: string, spelling: TimeSpelling): string {
   return `CAST(${spelling === 'instant' ? `REPLACE(${expression}, 'Z', '+00:00')` : expression} AS DATETIME(6))`;
 }
 
+/** BETWEEN reads the column once, which takes a third off a scan. MySQL knows no time finer than a microsecond. */
+function between(time: string, zone: string, from: number, to: number): string {
+  const end = DateTime.fromMillis(to, { zone }).setZone('utc', { keepLocalTime: true });
+  const last = wallClockLiteral(end.toMillis() - 1, 'utc').replace(/'$/, "999'");
+  return `${time} BETWEEN ${wallClockLiteral(from, zone)} AND ${last}`;
+}
+
 /** A TIMESTAMP is compared in the session's zone; a DATETIME as it is written, in the source's. */
 function mysqlDialect(sessionZone: string, sourceZone: string): Dialect {
   return {
     quote: (identifier) => mysql.escapeId(identifier, true),
     timeLiteral: (kind, epochMs) => wallClockLiteral(epochMs, kind === 'instant' ? sessionZone : sourceZone),
     dateLiteral: (date) => `DATE '${date}'`,
+    within(time, kind, from, to) {
+      if (kind === 'wallClock') return between(time, sourceZone, from, to);
+      // In a named zone, the microsecond before a bound may come twice, or never.
+      return kind === 'instant' && sessionZone !== sourceZone ? between(time, sessionZone, from, to) : undefined;
+    },
     summable,
     asText: (expression) => `CAST(${expression} AS CHAR)`,
     streamed: (expression, column) => ({ sql: column?.kind === 'boolean' ? `${expression} + 0` : expression }),

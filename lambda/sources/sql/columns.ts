@@ -105,5 +105,6 @@ export function windowCondition(
 ): string {
   const time = columnOrExpression(stage.time, dialect);
   const [from, to] = boundLiterals(stage, column, window, dialect, margin);
-  return `${time} >= ${from} AND ${time} < ${to}${column.ownRows ? ` AND ${column.ownRows}` : ''}`;
+  const within = dialect.within?.(time, column.kind, window.from - margin, window.to + margin);
+  return `${within ?? `${time} >= ${from} AND ${time} < ${to}`}${column.ownRows ? ` AND ${column.ownRows}` : ''}`;
 }

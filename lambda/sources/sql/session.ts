@@ -32,6 +32,8 @@ export interface Dialect {
   quote(identifier: string): string;
   timeLiteral(kind: 'instant' | 'wallClock', epochMs: number): string;
   dateLiteral(date: string): string;
+  /** A cheaper condition than `>= from AND < to`, where there is one that means the same. */
+  within?(time: string, kind: Column['kind'], from: number, to: number): string | undefined;
   /** A number that can be summed without rounding or overflow. */
   summable(expression: string, column: Column): string;
   /** Where a sum would not show it: the text of a float that `summable` cannot hold, such as NaN, or else NULL. */
