@@ -33,7 +33,7 @@ const PATIENCE_MS = 180_000;
 export async function until(what: string, isDone: () => Promise<boolean> | boolean): Promise<void> {
   const giveUpAt = performance.now() + PATIENCE_MS;
   let cause: unknown;
-  for (let wait = 15; performance.now() < giveUpAt; wait = Math.min(wait * 1.3, 250)) {
+  for (let wait = 15; performance.now() < giveUpAt; wait = Math.min(wait * 1.1, 250)) {
     try {
       if (await isDone()) return;
     } catch (error) {
