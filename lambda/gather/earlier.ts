@@ -36,7 +36,10 @@ function summed(stored: Stored<Report>): Stored<EarlierDay> {
   const { kafka, partLog } = stored.stages;
   return {
     checks: Object.fromEntries(
-      checksOf(stored).map(([name, { verdict, value, repaired }]) => [name, { verdict, value, repaired }]),
+      checksOf(stored).map(([name, { verdict, value, repaired, undecided }]) => [
+        name,
+        { verdict, value, repaired, undecided },
+      ]),
     ),
     gainedBySink: kafka && partLog ? partLog.rows - kafka.rows : 0,
     missingKeys: sumOf(stored.bridge, ({ missing }) => missing.rows),

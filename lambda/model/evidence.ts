@@ -101,7 +101,9 @@ export interface SliceEvidence extends Omit<SlicedDimension, 'notCompared'> {
 
 /** What a verdict takes from a stored report. */
 export interface EarlierDay {
-  checks: Partial<Record<CheckName, { verdict: Verdict; value: string | null; repaired?: boolean }>>;
+  checks: Partial<
+    Record<CheckName, { verdict: Verdict; value: string | null; repaired?: boolean; undecided?: boolean }>
+  >;
   /** The rows inserted, less Kafka's. */
   gainedBySink: number;
   missingKeys: number;

@@ -2,9 +2,10 @@
 import { createHash } from 'node:crypto';
 import { blockersOf, decidesNothing, failedChecks, undecidedChecks } from '../model/outcome.ts';
 import type { Pipeline, TableStage } from '../model/pipeline.ts';
-import { type MovedFigure, needsPage, type Report, type StageName } from '../model/report.ts';
+import { type CheckName, type MovedFigure, needsPage, type Report, type StageName } from '../model/report.ts';
 import { changeNotes, coverageWithCarried, redefinedNote } from '../render/changes.ts';
 import { describeStageError } from '../render/wording.ts';
+import { showsDifference } from '../verdict/measure/earlier.ts';
 import { movedFigures, type SideTotals } from '../verdict/moves.ts';
 import { hasExpired, isDefinedAlike, lapsedChecks, withCarriedOver } from '../verdict/succession.ts';
 
@@ -42,12 +43,25 @@ export function definitionsOf(pipeline: Pipeline): Record<string, string> {
 export const coversSameHours = ({ window: one }: Report, { window: other }: Report): boolean =>
   one.from === other.from && one.to === other.to;
 
+/** A day that fails by ingestion recovers only once rows that differed are right, so that they did must stay on record. */
+function losesProofOfHarm(name: CheckName, earlier: Report, report: Report): boolean {
+  const { deviation, duplicates } = report.checks;
+  return (
+    [earlier, report].every((one) => failedChecks(one).join() === 'ingestion') &&
+    name !== 'ingestion' &&
+    showsDifference(earlier.checks[name]) &&
+    ![deviation, duplicates].some(showsDifference) &&
+    !hasExpired(name, earlier, report)
+  );
+}
+
 /** Why the day's earlier report says more than this one, if it does. */
 function whyItStands(earlier: Report, report: Report, hasMoved: boolean): string | undefined {
   // New totals are worth a new report, which carries the fail over.
-  const held = lapsedChecks(earlier, report).find(
-    (name) => failedChecks(earlier).includes(name) && !(hasMoved && hasExpired(name, earlier, report)),
-  );
+  const lapsed = lapsedChecks(earlier, report);
+  const held =
+    lapsed.find((name) => failedChecks(earlier).includes(name) && !(hasMoved && hasExpired(name, earlier, report))) ??
+    lapsed.find((name) => !hasMoved && losesProofOfHarm(name, earlier, report));
   if (held) {
     const why = undecidedChecks(report).includes(held)
       ? (report.checks[held]?.summary ?? report.notes.join(' '))
