@@ -19,8 +19,6 @@ export interface Plan {
   tasks: Task[];
   /** Absent from the plans of earlier releases. */
   lookBacks?: LookBack[];
-  /** An earlier run did not end, so this one notes even last night's days before it reads them. */
-  isWary?: boolean;
   failures: string[];
 }
 
@@ -138,7 +136,6 @@ export async function makePlan(job: Job, request: RunRequest): Promise<Plan> {
   if (dates.length === 0) return plan;
 
   const consult = (ledger: Ledger): Partial<Plan> => {
-    const isWary = pipelines.some((name) => agendaOf(ledger, name)?.due.length);
     enterDue(ledger, { pipelines, dates: nightly || pager ? dates : [], lastNight, nightly });
     if (!nightly) return {};
     forgetOldDays(ledger, lastNight);
@@ -156,7 +153,7 @@ export async function makePlan(job: Job, request: RunRequest): Promise<Plan> {
         ),
       ),
     ];
-    return { tasks, isWary, lookBacks: looks.flatMap(([look]) => (look.dates.length > 0 ? [look] : [])) };
+    return { tasks, lookBacks: looks.flatMap(([look]) => (look.dates.length > 0 ? [look] : [])) };
   };
   const more = await job.ledger.update(job.deadlines.plan(), consult).catch((error) => {
     // A run by hand needs nothing from the ledger yet, and reports the fault if it lasts.

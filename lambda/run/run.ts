@@ -64,14 +64,14 @@ export async function run(options: RunOptions): Promise<Outcome[]> {
 
   const finished = new Map<Task, Outcome>();
   const results = (): Outcome[] => tasks.flatMap((task) => finished.get(task) ?? []);
-  const { pageEarly, noteBegun, settled } = safeguardsOf(job, plan);
+  const { pageEarly, noteBegun, noteEnded, settled } = safeguardsOf(job, plan);
   const pageTheBad = (): Promise<void> => pageEarly(results().filter(({ report }) => needsPage(report.verdict)));
   const timers: NodeJS.Timeout[] = [];
 
   async function work(task: Task, deadline: AbortSignal): Promise<void> {
     const isRead = !isHopeless(task);
     if (isRead && task.deaths) await pageTheBad();
-    if (isRead && (plan.isWary || !isAskedFor(task))) await noteBegun(task, results());
+    if (isRead && task.reason !== 'requested') await noteBegun(task, results());
     progress?.started?.(task);
     const onStage = (stage: StageName, evidence: { rows: number } | undefined): void =>
       progress?.stageRead?.(task, stage, evidence);
@@ -82,6 +82,8 @@ export async function run(options: RunOptions): Promise<Outcome[]> {
     // Pages wait for one another, so as to be few. A slow pipeline must not hold up another's, though.
     if (isAskedFor(task) && !plan.backfill && needsPage(outcome.report.verdict) && !blockersOf(outcome.report))
       timers.push(setTimeout(() => pageEarly([outcome]), patienceMs));
+    if (task.reason === 'lastNight' && tasks.some((other) => isAskedFor(other) && !finished.has(other)))
+      await noteEnded(results());
   }
   const deadline = job.deadlines.reading;
   const together = (some: Task[]): Promise<void> => inLanes(some, { lanes: job.config.concurrency, deadline }, work);

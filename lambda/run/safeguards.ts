@@ -12,6 +12,8 @@ export interface Safeguards {
   pageEarly(outcomes: Outcome[], send?: (trials: Outcome[]) => Promise<unknown>): Promise<void>;
   /** Notes a day as begun. Those that have ended are entered too, so that their news is owed if the run dies. */
   noteBegun(task: Task, ended: Outcome[]): Promise<void>;
+  /** Clears the days that have ended of blame for a death that is yet to come. */
+  noteEnded(ended: Outcome[]): Promise<void>;
   /** Once all of that is done. */
   settled(): Promise<void>;
 }
@@ -21,6 +23,20 @@ export function safeguardsOf(job: Job, plan: Plan): Safeguards {
   const [tried, noted] = [new Set<Outcome>(), new Set<Outcome>()];
   // A ledger that is down is not waited for day after day.
   let canNote = plan.failures.length === 0;
+  const note = (ended: Outcome[], begun?: Task): Promise<void> =>
+    noting(async () => {
+      const arriving = ended.filter((outcome) => !noted.has(outcome));
+      if (!canNote || (!begun && arriving.length === 0)) return;
+      for (const outcome of arriving) noted.add(outcome);
+      try {
+        await job.ledger.update(job.deadlines.plan(), (ledger) => {
+          record(ledger, arriving, job.pager?.name, plan.lastNight);
+          if (begun) markBegun(ledger, begun, job.stamp.runId);
+        });
+      } catch {
+        canNote = false;
+      }
+    });
   return {
     pageEarly: (outcomes, send) =>
       paging(async () => {
@@ -32,20 +48,8 @@ export function safeguardsOf(job: Job, plan: Plan): Safeguards {
           tried.add(outcome);
         }
       }),
-    noteBegun: (task, ended) =>
-      noting(async () => {
-        if (!canNote) return;
-        const arriving = ended.filter((outcome) => !noted.has(outcome));
-        for (const outcome of arriving) noted.add(outcome);
-        try {
-          await job.ledger.update(job.deadlines.plan(), (ledger) => {
-            record(ledger, arriving, job.pager?.name, plan.lastNight);
-            markBegun(ledger, task, job.stamp.runId);
-          });
-        } catch {
-          canNote = false;
-        }
-      }),
+    noteBegun: (task, ended) => note(ended, task),
+    noteEnded: (ended) => note(ended),
     settled: () => paging(() => {}),
   };
 }

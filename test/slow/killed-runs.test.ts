@@ -35,15 +35,15 @@ test("a missed day that kills runs stops neither last night's page nor the other
 test('a pipeline whose every day kills the run comes last, after the pages and the index, and pages itself', async () => {
   const { pipeline, refund } = await shop();
   const { optionsFor, told, latest, path } = await nightsOf({ huge: pipeline, gmv: pipeline }, { concurrency: 1 });
-  await Promise.all([refund(10), refund(12)]);
-  for (const day of [10, 11, 12]) expect(await dyingRun(optionsFor(day), 'huge')).toBe('SIGKILL');
-  expect(await told()).toEqual([`page fail tieout/pipeline/gmv/${august(12)}`]);
+  await Promise.all([refund(10), refund(11)]);
+  for (const day of [10, 11]) expect(await dyingRun(optionsFor(day), 'huge')).toBe('SIGKILL');
+  expect(await told()).toEqual([`page fail tieout/pipeline/gmv/${august(11)}`]);
 
-  expect(await dyingRun(optionsFor(13), 'huge')).toBe('SIGKILL');
+  expect(await dyingRun(optionsFor(12), 'huge')).toBe('SIGKILL');
   expect(await told()).toEqual([
-    `outage error tieout/run/${august(12)}`,
+    `outage error tieout/run/${august(11)}`,
     `page fail tieout/pipeline/gmv/${august(10)}`,
   ]);
-  expect([11, 13].map((day) => latest(day).verdict)).toEqual(['pass', 'pass']);
-  expect(readFileSync(path(13, '../../index.html'), 'utf8')).toContain(`gmv/${august(13)}/report.html`);
+  expect(latest(12).verdict).toBe('pass');
+  expect(readFileSync(path(12, '../../index.html'), 'utf8')).toContain(`gmv/${august(12)}/report.html`);
 });
