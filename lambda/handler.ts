@@ -40,7 +40,13 @@ const eventSchema = z.discriminatedUnion('step', [
     date: z.iso.date(),
     reason: z.literal('lookBack').optional(),
   }),
-  z.strictObject({ step: z.literal('lookBack'), plan, pipeline: z.string(), dates: z.array(z.iso.date()).min(1) }),
+  z.strictObject({
+    step: z.literal('lookBack'),
+    plan,
+    pipeline: z.string(),
+    dates: z.array(z.iso.date()).min(1),
+    expectedEdge: z.iso.date().optional(),
+  }),
   z.strictObject({ step: z.literal('finish'), plan }),
 ]);
 
@@ -89,8 +95,12 @@ async function respond(input: unknown, options: JobOptions, telemetry: Telemetry
     return delivered([outcome])[0] as Result;
   }
   if (event.step === 'lookBack') {
-    const { pipeline, dates } = event;
-    const outcomes = await lookBackStep(await openJob(chosen), event.plan, { pipeline, dates: dates.toSorted() });
+    const { pipeline, dates, expectedEdge } = event;
+    const outcomes = await lookBackStep(await openJob(chosen), event.plan, {
+      pipeline,
+      dates: dates.toSorted(),
+      expectedEdge,
+    });
     outcomes.forEach(telemetry.reconciled);
     return delivered(outcomes);
   }

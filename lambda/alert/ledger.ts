@@ -43,6 +43,8 @@ const agenda = z.object({
   /** For each date, the runs that began to reconcile it and have not ended. */
   begun: z.record(z.iso.date(), z.number()).optional(),
   /** The runs that have begun one of its days since any day was finished, and the last of them. */
+  /** How many days before last night's the warehouse was last seen to shed its rows, without a TTL. */
+  shedsAfter: z.number().optional(),
   unended: z.object({ runs: z.number(), runId: z.string() }).optional(),
 });
 

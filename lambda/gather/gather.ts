@@ -7,6 +7,7 @@ import { type Differences, STAGE_NAMES } from '../model/report.ts';
 import { isoInstant } from '../model/window.ts';
 import { decide } from '../verdict/decide.ts';
 import { needsOf } from '../verdict/needs.ts';
+import { gatherExpiredKeys } from './age.ts';
 import { gatherEarlier } from './earlier.ts';
 import { closerLook, firstLook, type KafkaReading, kafkaReading } from './kafka.ts';
 import { gatherInserts, gatherMerges, gatherPressure } from './logs.ts';
@@ -129,6 +130,11 @@ export async function gather(reading: Reading): Promise<Gathered> {
   const [{ stages, ...keys }, signals] = await Promise.all([tables.compared, pressure]);
   [gathering.compared, evidence.pressure] = [keys, signals];
   Object.assign(evidence.stages, stages);
+  const expiredKeys = await gatherExpiredKeys(reading, { ...evidence, ...keys });
+  if (expiredKeys && evidence.stages.raw) {
+    evidence.stages.raw = { ...evidence.stages.raw, expired: true };
+    [gathering.compared, evidence.expiredKeys] = [compared, expiredKeys];
+  }
   const { bridge, comparison, differences } = gathering.compared;
   Object.assign(evidence, { bridge, comparison });
   await settle(gathering);

@@ -1,18 +1,19 @@
 // The totals of several days, for little more than their bare sums: a table is opened and described once for all.
 import { IANAZone } from 'luxon';
+import { isPassing, isUnreachable } from '../model/errors.ts';
 import type { TableEvidence } from '../model/evidence.ts';
 import { groupBy } from '../model/lists.ts';
 import { sourcesOf, type TableStage } from '../model/pipeline.ts';
 import type { Window } from '../model/window.ts';
 import { windowCondition } from '../sources/sql/columns.ts';
-import { holdsOlderRows, mayHaveExpired } from '../sources/sql/expiry.ts';
 import { planTable, readTable } from '../sources/sql/table.ts';
 import { type JudgedStage, SIDES } from '../verdict/moves.ts';
 import type { Reading } from './reading.ts';
 import { findShards, readShards } from './shards.ts';
 import { requestFor, wholeStage } from './totals.ts';
 
-export type DayTotals = Partial<Record<JudgedStage, TableEvidence>>;
+/** `isFaulty` when a server that is up could not sum this very day, as over a NaN. */
+export type DayTotals = Partial<Record<JudgedStage, TableEvidence>> & { isFaulty?: true };
 
 /** A session may be held at one offset from UTC, so the days on either side of a clock change get their own. */
 function byOffset({ sources, pipeline }: Reading, side: JudgedStage, days: Window[]): Window[][] {
@@ -24,6 +25,37 @@ function byOffset({ sources, pipeline }: Reading, side: JudgedStage, days: Windo
   return [...groupBy(days, offsets).values()];
 }
 
+/** Each day's parts by shard, less the days that had a fault of their own. After one, a new session reads the rest. */
+async function readDays(
+  reading: Reading,
+  side: JudgedStage,
+  shards: TableStage[],
+  days: Window[],
+): Promise<Map<Window, Map<TableStage, TableEvidence>>> {
+  const window = { ...(days[0] as Window), to: (days.at(-1) as Window).to };
+  const read = new Map(days.map((day) => [day, new Map<TableStage, TableEvidence>()]));
+  for (;;) {
+    const [span, sound]: [Reading, number] = [{ ...reading, window, errors: [] }, read.size];
+    await readShards(span, side, shards, async (session, shard, standing) => {
+      const request = { ...requestFor(span, side, shard), sumsGross: false, standing };
+      const planned = await planTable(session, request);
+      for (const [day, parts] of read) {
+        if (parts.has(shard)) continue;
+        const inWindow = windowCondition(shard, planned.columns.time, day, session.dialect);
+        const ofDay = { ...planned, plan: { ...planned.plan, inWindow } };
+        const part = await readTable(session, { ...request, window: day }, ofDay).catch((error) => {
+          if (!reading.deadline.aborted && !isPassing(error) && !isUnreachable(error)) read.delete(day);
+          throw error;
+        });
+        parts.set(shard, part);
+      }
+    });
+    if (read.size < sound && read.size > 0) continue;
+    if (read.size > 0) reading.errors.push(...span.errors);
+    return read;
+  }
+}
+
 async function readSide(
   reading: Reading,
   side: JudgedStage,
@@ -33,22 +65,15 @@ async function readSide(
   const shards = await findShards(reading, side);
   if (!shards) return;
   for (const group of byOffset(reading, side, days)) {
-    const span = { ...reading, window: { ...(group[0] as Window), to: (group.at(-1) as Window).to } };
-    const read = group.map(() => new Map<TableStage, TableEvidence>());
-    await readShards(span, side, shards, async (session, shard, standing) => {
-      const request = { ...requestFor(span, side, shard), sumsGross: false, standing };
-      const planned = await planTable(session, request);
-      for (const [index, window] of group.entries()) {
-        const inWindow = windowCondition(shard, planned.columns.time, window, session.dialect);
-        const ofDay = { ...planned, plan: { ...planned.plan, inWindow } };
-        read[index]?.set(shard, await readTable(session, { ...request, window }, ofDay));
-      }
-    });
-    // The days that were read before a fault, or before the time ran out, still count.
-    for (const [index, window] of group.entries()) {
-      const parts = shards.flatMap((shard) => read[index]?.get(shard) ?? []);
-      if (parts.length < shards.length) return;
-      totals.set(window, { ...totals.get(window), [side]: wholeStage(reading, side, shards, parts) });
+    const read = await readDays(reading, side, shards, group);
+    // The days that were read before an outage, or before the time ran out, still count.
+    for (const day of group) {
+      const parts = shards.flatMap((shard) => read.get(day)?.get(shard) ?? []);
+      if (read.has(day) && parts.length < shards.length) return;
+      const found: DayTotals = read.has(day)
+        ? { [side]: wholeStage(reading, side, shards, parts) }
+        : { isFaulty: true };
+      totals.set(day, { ...totals.get(day), ...found });
     }
   }
 }
@@ -58,20 +83,4 @@ export async function gatherDays(reading: Reading, days: Window[]): Promise<Map<
   const totals = new Map<Window, DayTotals>();
   await Promise.all(SIDES.map((side) => reading.pipeline[side] && readSide(reading, side, days, totals)));
   return totals;
-}
-
-/** Whether a TTL has reached the window, and whether any row is older than it. Undefined when that could not be read. */
-export async function gatherAge(
-  reading: Reading,
-  side: JudgedStage,
-): Promise<{ isPastTtl: boolean; holdsOlder: boolean } | undefined> {
-  const { window, sources } = reading;
-  const shards = await findShards(reading, side);
-  const found =
-    shards &&
-    (await readShards(reading, side, shards, async (session, shard) => ({
-      isPastTtl: sources[shard.source]?.type === 'clickhouse' && (await mayHaveExpired(session, shard, window)),
-      holdsOlder: await holdsOlderRows(session, shard, window),
-    })));
-  return found && { isPastTtl: found.some((one) => one.isPastTtl), holdsOlder: found.some((one) => one.holdsOlder) };
 }

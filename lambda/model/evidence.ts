@@ -232,6 +232,8 @@ export interface Evidence {
   /** Empty when keys are not compared. */
   bridge: Bridge[];
   comparison?: ComparedKeys;
+  /** In place of a comparison with raw rows that have expired. `hadFailed` when the earlier report failed by its keys. */
+  expiredKeys?: { hadFailed: boolean };
   slices?: SliceEvidence[];
   /** One for each server that the sink writes to. */
   pressure?: Record<SignalId, Pressure>[];

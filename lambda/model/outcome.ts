@@ -20,15 +20,20 @@ export interface Task {
 export interface LookBack {
   pipeline: string;
   dates: string[];
+  /** The newest day that the warehouse will have shed by now, if it goes on as before. */
+  expectedEdge?: string | undefined;
 }
 
 /** What came of them. A day without a stored report is in none of the lists. */
 export interface Looked {
   pipeline: string;
+  /** Or can no longer be summed. */
   moved: string[];
   unmoved: string[];
   /** A TTL or archiving has taken rows, so the totals can no longer be compared. */
   expired: string[];
+  /** The newest of those that the warehouse has shed without a TTL. */
+  edge?: string;
   unread: string[];
   /** Why those were not read. */
   why?: string;

@@ -1,16 +1,20 @@
 // Reads the totals of a pipeline's recent days again, and finds those that are no longer what their reports say.
 
-import { dayBeside, ifRead, storedReportOf } from '../gather/earlier.ts';
-import { type DayTotals, gatherAge, gatherDays } from '../gather/look-back.ts';
+import { ageOf, type SignOfAge } from '../gather/age.ts';
+import { ifRead, storedReportOf } from '../gather/earlier.ts';
+import { goneShards } from '../gather/gone-shards.ts';
+import { type DayTotals, gatherDays } from '../gather/look-back.ts';
 import type { Reading } from '../gather/reading.ts';
 import type { LookBack, Looked, Outcome, Task } from '../model/outcome.ts';
 import { type Pipeline, sourcesOf } from '../model/pipeline.ts';
-import type { Report } from '../model/report.ts';
-import { type Window, windowOf } from '../model/window.ts';
-import { describeStageError } from '../render/wording.ts';
+import type { Report, Shard } from '../model/report.ts';
+import { shardName } from '../model/shards.ts';
+import { addDays, type Window, windowOf } from '../model/window.ts';
+import { describeStageError, named } from '../render/wording.ts';
 import { type JudgedStage, movedFigures, SIDES } from '../verdict/moves.ts';
 import { contextOf, type Job, pipelineOf } from './job.ts';
 import { inLanes } from './lanes.ts';
+import { definitionsOf } from './succession.ts';
 
 const sidesOf = (pipeline: Pipeline): JudgedStage[] => SIDES.filter((side) => pipeline[side]);
 
@@ -30,32 +34,64 @@ export function tasksOf({ config }: Job, { pipeline, moved }: Looked): Task[] {
   return moved.map((date) => ({ pipeline, window: windowOf(date, config.timezone), reason: 'lookBack' }));
 }
 
-/** Expiry takes the oldest rows first, so a side that has shed some of a day's has none left of the days before. */
-async function hasShedRows(reading: Reading, side: JudgedStage, stored: Report, totals: DayTotals): Promise<boolean> {
+async function signOfAge(
+  reading: Reading,
+  side: JudgedStage,
+  stored: Report,
+  totals: DayTotals,
+): Promise<SignOfAge | undefined> {
   const rows = totals[side]?.rows ?? 0;
-  if (rows >= (stored.stages[side]?.rows ?? 0)) return false;
-  const age = await gatherAge(reading, side);
-  if (!age || age.isPastTtl || age.holdsOlder) return age?.isPastTtl ?? false;
-  const dayBefore = ifRead(await storedReportOf(reading, dayBeside(reading.window, -1)));
-  return (dayBefore?.stages[side]?.rows ?? 0) > 0 || (side === 'business' && rows === 0);
+  if (rows >= (stored.stages[side]?.rows ?? 0)) return undefined;
+  return ageOf(reading, side, side === 'business' && rows === 0);
 }
 
-type Finding = 'moved' | 'unmoved' | 'expired' | 'unread';
+interface Finding {
+  kind: 'moved' | 'unmoved' | 'expired' | 'unread';
+  why?: string;
+  /** The warehouse has lost the day's rows, and has neither older ones nor a TTL. */
+  isAtEdge?: boolean;
+}
+
+/** Under changed settings, a shard may have been left out on purpose. */
+function shardsLacking({ pipeline }: Reading, stored: Report, totals: DayTotals): Shard[] {
+  const definitions = definitionsOf(pipeline);
+  return SIDES.filter((side) => stored.definitions?.[side] === definitions[side]).flatMap((side) =>
+    goneShards(stored.stages[side]?.shards ?? [], totals[side]?.shards ?? []),
+  );
+}
 
 async function findingOf(reading: Reading, stored: Report, totals: DayTotals = {}): Promise<Finding> {
-  const sides = sidesOf(reading.pipeline);
-  if (sides.some((side) => !totals[side] || totals[side].stale)) return 'unread';
-  const figures = movedFigures(reading.pipeline, stored.stages, totals);
-  if (figures.length === 0) return 'unmoved';
-  const errors = reading.errors.length;
-  for (const side of new Set(figures.map(({ stage }) => stage)))
-    if (await hasShedRows(reading, side, stored, totals)) return 'expired';
-  return reading.errors.length > errors ? 'unread' : 'moved';
+  const { pipeline, errors } = reading;
+  if (totals.isFaulty) return { kind: 'moved' };
+  if (sidesOf(pipeline).some((side) => !totals[side] || totals[side].stale))
+    return { kind: 'unread', why: errors[0] ? describeStageError(errors[0]) : 'A replica had not caught up.' };
+  const figures = movedFigures(pipeline, stored.stages, totals);
+  if (figures.length === 0) return { kind: 'unmoved' };
+  const gone = shardsLacking(reading, stored, totals).map(shardName);
+  if (gone.length > 0) return { kind: 'unread', why: `Shards that the report read have gone: ${named(gone)}.` };
+
+  // A warehouse that has moved is judged whatever the books have shed. One that has expired leaves nothing to judge by.
+  const side = figures.some(({ stage }) => stage === 'aggregate') ? 'aggregate' : 'business';
+  const own: Reading = { ...reading, errors: [] };
+  const sign = await signOfAge(own, side, stored, totals);
+  if (own.errors[0]) return { kind: 'unread', why: describeStageError(own.errors[0]) };
+  return sign ? { kind: 'expired', isAtEdge: sign === 'edge' && side === 'aggregate' } : { kind: 'moved' };
+}
+
+/**
+ * Archiving takes about a day a night. So beyond where that was expected, one day at the edge is put down to age, unless
+ * it is the newest. Several at once are a loss.
+ */
+function lostAtOnce(findings: Map<string, Finding>, expectedEdge = ''): string[] {
+  const beyond = [...findings].flatMap(([date, { isAtEdge }]) => (isAtEdge && date > expectedEdge ? date : []));
+  const [only] = beyond;
+  if (only === undefined || beyond.length > 1 || only === [...findings.keys()].at(-1)) return beyond;
+  return findings.get(addDays(only, -1))?.kind === 'moved' ? beyond : [];
 }
 
 async function look(
   job: Job,
-  { pipeline, dates }: LookBack,
+  { pipeline, dates, expectedEdge }: LookBack,
   deadline: AbortSignal,
   beforeReading?: () => Promise<void>,
 ): Promise<Looked> {
@@ -75,11 +111,14 @@ async function look(
     reading,
     days.map(({ window }) => window),
   );
-  for (const { window, report } of days) {
-    const finding = await findingOf({ ...reading, window }, report, totals.get(window));
-    looked[finding].push(window.date as string);
-    const [error] = reading.errors;
-    if (finding === 'unread') looked.why = error ? describeStageError(error) : 'A replica had not caught up.';
+  const findings = new Map<string, Finding>();
+  for (const { window, report } of days)
+    findings.set(window.date as string, await findingOf({ ...reading, window }, report, totals.get(window)));
+  for (const date of lostAtOnce(findings, expectedEdge)) findings.set(date, { kind: 'moved' });
+  for (const [date, { kind, why, isAtEdge }] of findings) {
+    looked[kind].push(date);
+    if (why) looked.why = why;
+    if (isAtEdge) looked.edge = date;
   }
   return looked;
 }

@@ -10,6 +10,7 @@ import type { Pager } from '../alert/pager.ts';
 import type { Looked, Outcome } from '../model/outcome.ts';
 import type { Notice } from '../model/page.ts';
 import { needsPage } from '../model/report.ts';
+import { daysBetween } from '../model/window.ts';
 import { renderNotice } from '../render/page.ts';
 import { type Job, ledgerFailure } from './job.ts';
 import type { Plan } from './plan.ts';
@@ -28,10 +29,13 @@ function earlierOutage(job: Job, { kind, source, outcomes }: Notice): Notice | u
   return isSame ? outagesTold.get(job)?.find((told) => told.source === source) : undefined;
 }
 
-function recordLooks(ledger: Ledger, looks: Looked[]): void {
-  for (const { pipeline, unread } of looks) {
+function recordLooks(ledger: Ledger, looks: Looked[], lastNight: string): void {
+  for (const { pipeline, unread, edge } of looks) {
     const agenda = agendaOf(ledger, pipeline);
-    if (agenda) agenda.unlooked = unread.length > 0 ? unread : undefined;
+    if (!agenda) continue;
+    agenda.unlooked = unread.length > 0 ? unread : undefined;
+    if (edge) agenda.shedsAfter = daysBetween(edge, lastNight);
+    else if (unread.length === 0) delete agenda.shedsAfter;
   }
 }
 
@@ -81,7 +85,7 @@ export async function page(
   const { pager } = job;
   const decide = (ledger: Ledger, among = outcomes): Notice[] => {
     record(ledger, among, pager?.name, lastNight);
-    recordLooks(ledger, looks);
+    recordLooks(ledger, looks, lastNight);
     if (!pager) return [];
     const news = newsAmong(ledger, among, pager.name);
     return noticesFor(ledger, news, { pager: pager.name, lastNight, backfill }).map((notice) => ({

@@ -111,8 +111,9 @@ function lookBackOf(ledger: Ledger, pipeline: Pipeline, lastNight: string, taken
     .filter((date) => !taken.some((other) => other.date === date && other.pipeline === name))
     .sort();
   const begun = dates.filter((date) => deathsOf(ledger, name, date) > 0);
+  const edge = agenda?.shedsAfter ? { expectedEdge: addDays(lastNight, -agenda.shedsAfter) } : {};
   return [
-    { pipeline: name, dates: dates.filter((date) => !begun.includes(date)) },
+    { pipeline: name, dates: dates.filter((date) => !begun.includes(date)), ...edge },
     begun.map((date) => ({ pipeline: name, date, reason: 'lookBack' })),
   ];
 }

@@ -99,7 +99,13 @@ export async function lookBackStep(job: Job, plan: string, request: LookBack): P
   const earlier = await job.store.get(key);
   const looked = earlier ? unpack<Looked>(earlier) : ((await lookBackAtAll(job, [request]))[0] as Looked);
   if (!earlier) await job.store.until(job.deadlines.index()).put(key, pack(looked));
-  return runInTurn(job, plan, tasksOf(job, looked));
+  const tasks = tasksOf(job, looked);
+  // A day's new report makes it look unmoved, so if `finish` never runs, only the ledger can bring it up again.
+  if (tasks.length > 0)
+    await job.ledger.update(job.deadlines.plan(), (ledger) => {
+      for (const task of tasks) markDeaths(ledger, task, 1);
+    });
+  return runInTurn(job, plan, tasks);
 }
 
 async function lookOf(job: Job, plan: string, request: LookBack): Promise<Looked> {

@@ -50,7 +50,10 @@ export function unfinished(job: Job, task: Task, note: string): Reconciled {
 }
 
 /** Nobody asked for a day of the look-back, so a reading that settles nothing leaves its report and its pager alone. */
-function settlesNothing({ verdict, stages }: Report): boolean {
+function settlesNothing({ verdict, stages, errors }: Report): boolean {
+  // That a table which is up can no longer sum the day is a finding.
+  const ownFaults = errors.filter(({ unreachable, outOfTime }) => !unreachable && !outOfTime);
+  if (ownFaults.some(({ stage }) => SIDES.some((side) => side === stage))) return false;
   return verdict === 'error' || (verdict !== 'fail' && SIDES.some((side) => stages[side]?.stale));
 }
 

@@ -10,6 +10,9 @@ import { execute, SOURCES, writeConfig } from '../support/world.ts';
 
 const keyOf = (day) => `tieout/pipeline/gmv/${august(day)}`;
 
+const ttlTaking = (day) =>
+  `MODIFY TTL toDate(at) + INTERVAL ${Math.floor((Date.now() - Date.parse(august(day))) / 86_400_000)} DAY`;
+
 async function gmv(settings) {
   const made = await shop(settings);
   return { ...made, ...(await nightsOf({ gmv: made.pipeline })) };
@@ -86,18 +89,88 @@ test('rows that were archived or have expired leave the reports as they are, and
     told: [`page fail ${keyOf(12)}`],
   });
 
-  const expired = `id = ${firstId(11)}`;
-  await execute(
-    'clickhouse',
-    `ALTER TABLE ${pipeline.aggregate.table} MODIFY TTL toDate(at) + INTERVAL 2 DAY WHERE ${expired} SETTINGS mutations_sync = 2`,
-  );
+  await execute('clickhouse', `ALTER TABLE ${pipeline.aggregate.table} ${ttlTaking(11)} SETTINGS mutations_sync = 2`);
   expect(await night(14)).toMatchObject({ look: { expired: [9, 10, 11].map(august), moved: [] }, told: [] });
 });
 
-test("a map's steps look back, and a day whose invocation died gets an item of its own the next night", async () => {
+test("neither a TTL with a condition nor the books' archiving excuses rows that the warehouse has lost", async () => {
+  const { night, change, firstId } = await gmv();
+  await change.aggregate('MODIFY TTL toDate(at) + INTERVAL 1 DAY WHERE amount < 0');
+  await night(10);
+  await change.business(`DELETE FROM $ WHERE id < ${firstId(11)}`);
+  await change.aggregate(`DELETE WHERE id = ${firstId(10)}`);
+  expect((await night(11)).told).toEqual([`page fail ${keyOf(10)}`]);
+});
+
+test('a warehouse without a TTL may shed a day a night, and not several at once', async () => {
+  const { night, change, firstId } = await gmv();
+  await night(12, { date: `${august(7)}..${august(12)}` });
+  const shed = (day) => change.aggregate(`DELETE WHERE id < ${firstId(day + 1)}`);
+  await shed(8);
+  expect(await night(15)).toMatchObject({ look: { expired: [august(8)], moved: [] }, told: [] });
+  await shed(9);
+  expect(await night(15)).toMatchObject({ look: { expired: [8, 9].map(august), moved: [] }, told: [] });
+  await shed(12);
+  expect((await night(16)).look).toMatchObject({ expired: [9, 10].map(august), moved: [11, 12].map(august) });
+});
+
+test('a day that can no longer be summed pages once, and hides no later one', async () => {
+  const { pipeline, refund, deliver } = await shop();
+  const aggregate = { ...pipeline.aggregate, amount: 'if(amount < 0, nan, toFloat64(amount))' };
+  const { night } = await nightsOf({ gmv: { ...pipeline, aggregate } });
+  await night(11, { date: `${august(10)}..${august(11)}` });
+  await Promise.all([deliver(10, -1), refund(11)]);
+  const { read, pages } = await night(12);
+  expect(read).toEqual(['lastNight 12 pass', 'lookBack 10 error', 'lookBack 11 fail']);
+  expect(pages.flatMap(({ json }) => json.reports.map(({ date }) => date)).sort()).toEqual([10, 11].map(august));
+  expect((await night(13)).told).toEqual([]);
+});
+
+test('keys are not judged by raw rows that have expired, and a day that failed by its keys does not recover so', async () => {
+  const [{ pipeline, refund, deliver, firstId }, other] = await Promise.all([shop(), shop()]);
+  const { key: _, ...aggregate } = pipeline.aggregate;
+  const thresholds = { differingKeys: { rows: 0 } };
+  const { night, latest } = await nightsOf({
+    gmv: { ...pipeline, aggregate, raw: other.pipeline.aggregate, thresholds },
+  });
+  await other.deliver(9);
+  await night(10, { date: `${august(9)}..${august(10)}` });
+  await other.change.aggregate(`DELETE WHERE id < ${firstId(11)}`);
+  for (const day of [11, 12]) {
+    await Promise.all([refund(10, day), deliver(10, day)]);
+    expect(await night(day)).toMatchObject({
+      read: [`lastNight ${day} pass`, 'recheck 09 fail', 'lookBack 10 pass'],
+      told: [],
+    });
+    expect(latest(10).coverage).toContain('single keys (the raw rows have expired)');
+  }
+});
+
+test('a shard that has gone leaves the reports of earlier days standing', async () => {
+  const [{ pipeline, change }, other] = await Promise.all([shop(), shop()]);
+  await Promise.all([
+    change.business('DELETE FROM $ WHERE id % 2 = 0'),
+    other.change.business('DELETE FROM $ WHERE id % 2 = 1'),
+  ]);
+  const { table, ...business } = pipeline.business;
+  const name = (shard) => `${table}_part${shard}`;
+  await Promise.all([
+    change.business(`RENAME TABLE $ TO ${name(1)}`),
+    other.change.business(`RENAME TABLE $ TO ${name(2)}`),
+  ]);
+  const { night } = await nightsOf({ gmv: { ...pipeline, business: { ...business, tables: [name('%')] } } });
+  expect((await night(10)).read).toEqual(['lastNight 10 pass']);
+  await execute('mysql', `RENAME TABLE ${name(2)} TO ${other.pipeline.business.table}`);
+  expect(await night(11)).toMatchObject({
+    look: { unread: [august(10)], why: expect.stringContaining('_part2') },
+    told: [`page fail ${keyOf(11)}`],
+  });
+});
+
+test("a map's steps look back, and a day whose invocation died, or whose run never finished, gets an item of its own the next night", async () => {
   const { optionsFor, refund, told } = await gmv();
   const bucket = await createBucket();
-  async function mapNight(day, { dies } = {}) {
+  async function mapNight(day, { dies, finishes = true } = {}) {
     const options = optionsFor(day);
     const job = () => openJob({ ...options, variables: { ...options.variables, TIEOUT_REPORTS: bucket.uri } });
     const { plan, key } = await planStep(await job(), options);
@@ -116,7 +189,7 @@ test("a map's steps look back, and a day whose invocation died gets an item of i
         step === 'item' ? itemStep(own, plan, pipeline, date, reason) : lookBackStep(own, plan, { pipeline, dates });
       await (dies && step === 'lookBack' ? expect(ended).rejects.toThrow('died') : ended);
     }
-    await finishStep(await job(), plan);
+    if (finishes) await finishStep(await job(), plan);
     return { items: items.map(({ step, date, reason }) => [step, date, reason].join(' ').trim()), told: await told() };
   }
   expect((await mapNight(10)).items).toEqual([`item ${august(10)}`]);
@@ -128,4 +201,7 @@ test("a map's steps look back, and a day whose invocation died gets an item of i
     items: [`item ${august(13)}`, `item ${august(10)}`, `item ${august(11)} lookBack`, 'lookBack'],
     told: [`page fail ${keyOf(11)}`],
   });
+  await refund(12);
+  expect((await mapNight(14, { finishes: false })).told).toEqual([]);
+  expect((await mapNight(15)).told).toEqual([`page fail ${keyOf(12)}`]);
 });

@@ -30,6 +30,8 @@ export interface TableTotals {
   shards?: (Shard & { rows: number })[];
   /** Shards that the previous report read, and that are no longer there. */
   goneShards?: Shard[];
+  /** Of raw rows: some have expired since an earlier report, so keys were not compared with them. */
+  expired?: true;
   /** Set when the figures were added up from the rows that the comparison read. The statements give the same. */
   summedFromRows?: boolean;
   repeatedRows?: number;

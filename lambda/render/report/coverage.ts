@@ -30,6 +30,7 @@ function keyParts(day: Day): Parts {
     left: [`single keys${columns.length > 0 ? ` and their ${named(columns)}` : ''} (${why})`],
   });
   if (!comparability(pipeline).against) return without('no key to pair them by');
+  if (stages.raw?.expired) return without('the raw rows have expired');
   if (!comparison || comparison.unfinished !== undefined) return without('did not finish');
   if (comparison.noCommonKey) return without('none in common');
   if (comparison.against === 'raw' && stages.raw?.stale) return without(UNSLICED.stale);

@@ -17,8 +17,12 @@ export async function holdsOlderRows(session: SqlSession, stage: TableStage, win
 }
 
 /** Of a ClickHouse table. A TTL that counts from a date, in the server's zone, comes up to a day early. */
-export async function mayHaveExpired(session: SqlSession, { table }: TableStage, window: Window): Promise<boolean> {
+export async function mayHaveExpired(
+  session: SqlSession,
+  { table, time }: TableStage,
+  window: Window,
+): Promise<boolean> {
   if (!table) return false;
   const { shortestLifeMs } = await import('../clickhouse/ttl.ts');
-  return window.from - DAY_MS + (await shortestLifeMs(session, table)) <= Date.now();
+  return window.from - DAY_MS + (await shortestLifeMs(session, table, time)) <= Date.now();
 }

@@ -49,9 +49,9 @@ function bySlices({ pipeline }: Evidence, { name, notCompared, listed, failure }
 }
 
 function byKeys(evidence: Evidence): Ruled | false {
-  const { pipeline, comparison, stages } = evidence;
+  const { pipeline, comparison, stages, expiredKeys } = evidence;
   const limits = pipeline.thresholds.differingKeys;
-  if (!limits) return false;
+  if (!limits || expiredKeys?.hadFailed === false) return false;
   if (!comparison || comparison.unfinished !== undefined)
     return because('undecided', { code: 'keys-untested' }, 'compared-keys');
   const unseen = unseenChanges(evidence, comparison.against);

@@ -25,7 +25,7 @@ export function repeatsAcrossShards(evidence: Evidence, raw: TableEvidence): Cou
   const rows = evidence.repeatsAcrossShards ?? (found === 0 ? 0 : undefined);
   if (rows !== undefined) return rows === 0 ? exactly(0) : term({ code: 'across-shards', rows }, { value: rows });
   // A comparison that is still running will most likely save the reading.
-  const isAwaited = comparesRawKeys(evidence) && !evidence.comparison;
+  const isAwaited = comparesRawKeys(evidence) && !evidence.comparison && !evidence.expiredKeys;
   // At least half of those rows are repeats, though perhaps within a shard.
   const least = found ? Math.max(Math.ceil(found / 2) - raw.repeatedRows, 1) : 0;
   const possible = between(least, Math.max(raw.rows - Math.max(...sizes), least));

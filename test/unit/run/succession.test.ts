@@ -135,4 +135,8 @@ test.each([
   ["MergeTree ORDER BY id TTL at + toIntervalHour(1) TO VOLUME 'cold', at + toIntervalWeek(1)", 168],
   ['MergeTree ORDER BY id TTL at + toIntervalHour(1) RECOMPRESS CODEC(ZSTD(1))', Infinity],
   ['MergeTree ORDER BY id TTL expires_at', Infinity],
-])('the rows of %s live %d hours', (definition, hours) => expect(lifeMsOf(definition) / 3_600_000).toBe(hours));
+  ['MergeTree ORDER BY id TTL deleted_at + toIntervalDay(1)', Infinity],
+  ['MergeTree ORDER BY id TTL at + toIntervalDay(1) WHERE amount < 0, at + toIntervalDay(2)', 48],
+  ['MergeTree ORDER BY id TTL at + toIntervalDay(1) WHERE seen < at + toIntervalDay(1)', Infinity],
+  ['MergeTree ORDER BY id TTL at + toIntervalDay(1) GROUP BY id SET amount = sum(amount)', Infinity],
+])('the rows of %s live %d hours', (definition, hours) => expect(lifeMsOf(definition, 'at') / 3_600_000).toBe(hours));
