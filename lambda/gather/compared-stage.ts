@@ -9,7 +9,7 @@ import type { RunningComparison } from './comparison.ts';
 import { deferred } from './deferred.ts';
 import type { Reading } from './reading.ts';
 import { readShards, type ShardReader } from './shards.ts';
-import { gatherTotals, requestFor, wholeStage } from './totals.ts';
+import { requestFor, wholeStage } from './totals.ts';
 
 /** How long totals may wait for rows, before they are also asked for by themselves. */
 const PATIENCE_MS = 5000;
@@ -61,25 +61,33 @@ export async function gatherComparedStage(
   };
 
   const errors: StageError[] = [];
-  const failed = deferred<undefined>();
+  const [failed, cutShort] = [deferred<undefined>(), deferred<undefined>()];
+  const settled = new AbortController();
   void readShards({ ...reading, errors }, role, shards, readShard).then((read) => {
     if (read) return comparison.complete(role, wholeStage(reading, role, shards, read));
-    // Sessions that the end of the comparison cuts short come later, and are no cause of it.
-    const isOwnFault = !wasCutShort;
-    comparison.end(`the ${role} stage could not be read`);
-    if (isOwnFault && parts.size < shards.length) reading.errors.push(...errors);
-    (isOwnFault ? failed : cutShort).resolve(undefined);
+    // Once the stage has its totals, a fault costs only the comparison.
+    const hasTotals = settled.signal.aborted || parts.size === shards.length;
+    comparison.end(`the ${role} stage could not be read${hasTotals ? `: ${errors[0]?.message}` : ''}`);
+    if (!wasCutShort && !hasTotals) reading.errors.push(...errors);
+    (wasCutShort ? cutShort : failed).resolve(undefined);
   });
 
-  const cutShort = deferred<undefined>();
-  const settled = new AbortController();
   async function byThemselves(): Promise<TableEvidence | undefined> {
     const patienceMs = Math.min(PATIENCE_MS, (endsAt - Date.now()) * SHARE_OF_TIME_LEFT);
     const isLate = waitsForRows.promise.then(() => sleep(Math.max(patienceMs, 0), undefined, settled));
     await Promise.race([isLate, cutShort.promise]);
     const apart: Reading = { ...reading, errors: [], deadline: AbortSignal.any([deadline, settled.signal]) };
-    const totals = await gatherTotals(apart, role, shards);
-    if (totals) return totals;
+    const lacking = shards.filter((shard) => !parts.has(shard));
+    const summed = await readShards(
+      apart,
+      role,
+      lacking,
+      async (session, shard, standing) =>
+        parts.get(shard) ?? readTable(session, { ...requestFor(reading, role, shard), standing }),
+    );
+    const totalsOf = (shard: TableStage): TableEvidence | never[] =>
+      parts.get(shard) ?? summed?.[lacking.indexOf(shard)] ?? [];
+    if (summed) return wholeStage(reading, role, shards, shards.flatMap(totalsOf));
     await cutShort.promise;
     if (!settled.signal.aborted) reading.errors.push(...apart.errors);
     return undefined;

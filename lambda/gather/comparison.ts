@@ -10,7 +10,7 @@ import type { Evidence, TableEvidence } from '../model/evidence.ts';
 import { isSharded, type TableRole, type TableStage } from '../model/pipeline.ts';
 import type { Comparison } from '../model/report.ts';
 import { shardName } from '../model/shards.ts';
-import { columnFaults } from '../sources/sql/comparable.ts';
+import { columnFaults, unlikeCell } from '../sources/sql/comparable.ts';
 import type { RowStream } from '../sources/sql/row-stream.ts';
 import { type Deferred, deferred } from './deferred.ts';
 import type { Reading } from './reading.ts';
@@ -18,6 +18,11 @@ import type { Reading } from './reading.ts';
 /** Comparisons of more rows take turns, so that a process needs temporary disk for only one of them. */
 const LARGE_ROWS = 5_000_000;
 const largeTurns = pLimit(1);
+
+interface Turn {
+  begun: Promise<void>;
+  giveUp(): void;
+}
 
 interface RunningSide extends Side {
   layout: Deferred<RowLayout>;
@@ -48,10 +53,10 @@ export class RunningComparison {
   private readonly stop = new AbortController();
   /** Settles when the comparison is over, with the reason if it failed. */
   private readonly ended = deferred<string>();
-  /** The rows of the first table that was counted, times its stage's shards. */
-  private readonly expectedRows = deferred<number>();
+  private readonly counted = deferred<void>();
+  private mostRows = -1;
   private summing = false;
-  private turn: Promise<void> | undefined;
+  private turn: Turn | undefined;
 
   constructor(reading: Reading, against: Comparison['against']) {
     this.reading = reading;
@@ -71,9 +76,15 @@ export class RunningComparison {
     this.sideOf(role).layout.resolve(layout);
   }
 
+  /** `rows` is a table's count, times its stage's shards. */
   expect(rows: number): void {
-    this.expectedRows.resolve(rows);
-    if (rows > LARGE_ROWS) this.turn ??= this.takeTurn();
+    this.mostRows = Math.max(this.mostRows, rows);
+    this.counted.resolve();
+    if (this.mostRows > LARGE_ROWS) this.turn ??= this.takeTurn();
+    else {
+      this.turn?.giveUp();
+      this.turn = undefined;
+    }
   }
 
   /**
@@ -165,11 +176,13 @@ export class RunningComparison {
     const side = this.sideOf(role);
     const matching = await this.matching();
     this.checkColumns(role, shard, stream.layout, matching.layouts);
+    const unlike = unlikeCell(stream.layout, await side.layout.promise, shard);
+    if (unlike) throw new Error(`${unlike} has another kind of type than in another shard; cast it to one type in all`);
     if (role !== 'business' && (await stream.sumsRows())) this.summing = true;
     // A turn that is free is taken at once, since waiting for a count would leave the books' server idle.
-    if (largeTurns.activeCount + largeTurns.pendingCount === 0) this.turn ??= this.takeTurn();
-    if (!this.turn) await this.expectedRows.promise;
-    await this.turn;
+    if (this.mostRows < 0 && largeTurns.activeCount + largeTurns.pendingCount === 0) this.turn ??= this.takeTurn();
+    if (!this.turn) await this.counted.promise;
+    await this.turn?.begun;
     if (this.stop.signal.aborted) return undefined;
 
     const intake = new Intake(stream.layout, matching, side.spool, side.shards?.length);
@@ -180,12 +193,12 @@ export class RunningComparison {
     return intake.totals();
   }
 
-  private takeTurn(): Promise<void> {
-    return new Promise((begin) => {
-      void largeTurns(() => {
-        begin();
-        return this.ended.promise;
-      });
+  private takeTurn(): Turn {
+    const [begun, givenUp] = [deferred<void>(), deferred<void>()];
+    void largeTurns(() => {
+      begun.resolve();
+      return Promise.race([this.ended.promise, givenUp.promise]);
     });
+    return { begun: begun.promise, giveUp: givenUp.resolve };
   }
 }

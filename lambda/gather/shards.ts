@@ -1,9 +1,12 @@
 // Reads a stage shard by shard. A stage without shards is its own only one.
 import pLimit from 'p-limit';
+import type { ClickHouseSource, DatabaseSource, Source } from '../config/sources.ts';
 import { grouped } from '../model/figures.ts';
 import { LIMITS } from '../model/limits.ts';
 import { isSharded, sourcesOf, type TableRole, type TableStage } from '../model/pipeline.ts';
+import { shardName } from '../model/shards.ts';
 import { withSession } from '../sources/connect.ts';
+import { nameParts } from '../sources/sql/names.ts';
 import { matchTables } from '../sources/sql/patterns.ts';
 import type { ReplicaStanding, SqlSession } from '../sources/sql/session.ts';
 import { withFreshSession } from './freshness.ts';
@@ -11,8 +14,7 @@ import { type Reading, readStage } from './reading.ts';
 
 const inOrder = new Intl.Collator('en', { numeric: true }).compare;
 
-/** Each as a stage of one table. Undefined, and an error of the reading, unless every source and pattern has its own. */
-export async function findShards(reading: Reading, role: TableRole): Promise<TableStage[] | undefined> {
+async function matchShards(reading: Reading, role: TableRole): Promise<TableStage[] | undefined> {
   const { pipeline, window, deadline, concurrency, errors } = reading;
   const { sources: _, tables: patterns, ...stage } = pipeline[role] as TableStage;
   const names = sourcesOf(pipeline[role] as TableStage);
@@ -39,6 +41,39 @@ export async function findShards(reading: Reading, role: TableRole): Promise<Tab
     stage.source,
     `tables matches ${grouped(shards.length)} tables; the limit is ${grouped(LIMITS.shards)}`,
   );
+}
+
+/** The same for two shards that are one table. The user counts, since a proxy may route by it. */
+function placeOf(source: Source, { table }: TableStage): string {
+  const { type, url, user, database } = source as ClickHouseSource | (DatabaseSource & { database?: never });
+  const { host, username, pathname, search } = new URL(url);
+  const home = database ?? decodeURIComponent(pathname.slice(1));
+  const parts = nameParts(table ?? '');
+  return JSON.stringify([
+    host,
+    user ?? username,
+    search,
+    ...(type === 'postgres' || parts.length < 2 ? [home] : []),
+    ...parts,
+  ]);
+}
+
+/** Each as a stage of one table. Undefined, and an error of the reading, unless every source and pattern has its own. */
+export async function findShards(reading: Reading, role: TableRole): Promise<TableStage[] | undefined> {
+  const shards = await matchShards(reading, role);
+  if (!shards || !reading.pipeline[role]?.sources) return shards;
+  const places = new Map<string, TableStage>();
+  for (const shard of shards) {
+    // A source whose secrets cannot be had is reported when it is read.
+    const source = await reading.credentials.resolve(reading.sources[shard.source] as Source).catch(() => undefined);
+    const place = source ? placeOf(source, shard) : shardName(shard);
+    const twin = places.get(place);
+    places.set(place, shard);
+    if (!twin) continue;
+    const message = `the shards ${shardName(twin)} and ${shardName(shard)} are the same, and would be counted twice`;
+    return void reading.errors.push({ stage: role, source: shard.source, message });
+  }
+  return shards;
 }
 
 export type ShardReader<Result> = (

@@ -3,7 +3,7 @@ import { isSharded, type TableRole, type TableStage } from '../model/pipeline.ts
 import { addShards } from '../model/shards.ts';
 import { readTable, type TableRequest } from '../sources/sql/table.ts';
 import type { Reading } from './reading.ts';
-import { findShards, readShards } from './shards.ts';
+import { readShards } from './shards.ts';
 
 export function requestFor({ pipeline, window }: Reading, role: TableRole, stage: TableStage): TableRequest {
   return { role, stage, window, sumsGross: role === 'business' && pipeline.thresholds.deviation.base === 'gross' };
@@ -22,10 +22,8 @@ export function wholeStage(
 export async function gatherTotals(
   reading: Reading,
   role: TableRole,
-  known?: TableStage[],
+  shards: TableStage[],
 ): Promise<TableEvidence | undefined> {
-  const shards = known ?? (await findShards(reading, role));
-  if (!shards) return undefined;
   const parts = await readShards(reading, role, shards, (session, shard, standing) =>
     readTable(session, { ...requestFor(reading, role, shard), standing }),
   );

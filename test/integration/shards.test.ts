@@ -101,3 +101,56 @@ test('a shard that has gone since the night before is named, though the totals a
   expect(JSON.stringify([report.checks, report.notes])).toContain(`${prefix}_1`);
   expect((await night('2026-08-15')).verdict).toBe('pass');
 });
+
+test('a table that two sources reach is an error, and is not counted twice', async () => {
+  const { prefix, stage } = await sharded('mysql', [[1]]);
+  const business = { ...stage, source: ['mysql', 'again'], tables: [`shop.${prefix}_%`] };
+  const { errors } = await compare({ business, aggregate: await warehouse(1) }, { sources: { again: SOURCES.mysql } });
+  expect(errors).toMatchObject([
+    { message: expect.stringContaining(`${prefix}_0 of mysql and ${prefix}_0 of again are the same`) },
+  ]);
+});
+
+test('when time runs out among the shards, totals that were read by themselves still decide', async () => {
+  const prefix = uniqueName();
+  const { table } = await ordersIn('postgres', orders([1]));
+  // Only the statement for the first shard's rows selects a status, and it never ends.
+  await execute(
+    'postgres',
+    `CREATE FUNCTION ${prefix}() RETURNS int STABLE LANGUAGE plpgsql AS $$BEGIN PERFORM pg_sleep(600); RETURN 1; END$$;
+    CREATE VIEW ${prefix}_a AS SELECT *, CASE WHEN id > 0 THEN ${prefix}() END AS status FROM ${table};
+    CREATE VIEW ${prefix}_b AS SELECT id + 1 AS id, amount, at, 1 AS status FROM ${table}`,
+  );
+  const stage = { time: 'at', amount: 'amount', key: 'id', columns: 'status' };
+  const business = { ...stage, source: 'postgres', tables: [`${prefix}_a`, `${prefix}_b`] };
+  const configFile = writeConfig(
+    { business, aggregate: { ...(await warehouse(1)), columns: 'id' } },
+    { concurrency: 1 },
+  );
+  const [{ report }] = await run({
+    configFile,
+    date: DATE,
+    scheduledAt: 0,
+    variables: {},
+    page: false,
+    timeoutMs: 5000,
+  });
+  expect(report).toMatchObject({ verdict: 'fail', errors: [], checks: { deviation: { value: '-0.5' } } });
+  expect(report.comparison.unfinished).toContain('time limit');
+});
+
+test.each([0, 1])('shards that pad a key differently warn and name it, whichever is first: %i', async (padded) => {
+  const prefix = uniqueName();
+  for (const shard of [0, 1]) {
+    const columns = `id ${shard === padded ? 'FixedString(9)' : 'String'}, amount Int32, at DateTime('UTC')`;
+    await execute('clickhouse', `CREATE TABLE ${prefix}_${shard} (${columns}) ENGINE = MergeTree ORDER BY id`);
+    await insert({ source: 'clickhouse', table: `${prefix}_${shard}` }, orders([`k${shard}`]));
+  }
+  const { checks, comparison } = await compare({
+    business: await ordersIn('mysql', orders(['k0', 'k1']), { id: 'VARCHAR(9)' }),
+    aggregate: { source: 'clickhouse', tables: `${prefix}_%`, time: 'at', amount: 'amount', key: 'id' },
+    thresholds: { differingKeys: { rows: 0 } },
+  });
+  expect(checks.deviation).toMatchObject({ verdict: 'warn', value: '0' });
+  expect(comparison.unfinished).toContain('key (id) has another kind of type than in another shard');
+});

@@ -47,6 +47,14 @@ test.each([
   expect(await duplicatesOf(whole, source({ user: 'version_23_8' }))).toMatchObject(FAILED);
 });
 
+test('a pattern that matches a Distributed table and the table behind it reads only the first', async () => {
+  const name = await table('MergeTree');
+  await forward(await front(name, 'shards', '', `${name}_all`), [orders]);
+  const raw = { source: 'own', tables: `${name}%`, time: 'at', key: 'id' };
+  const { stages } = await reconcile({ raw }, { sources: { own: source() } });
+  expect(stages.raw.shards).toEqual([{ source: 'own', table: `${name}_all`, rows: 300 }]);
+});
+
 test('the local shard counts once when the Distributed table has its name in another database', async () => {
   const name = await table();
   await everywhere('CREATE DATABASE fronts');

@@ -85,7 +85,9 @@ export const dialect: Dialect = {
 
 export const tableList: TableList = {
   select: (nameIsLike) => `SELECT database AS owner, name, toString(database = currentDatabase()) AS is_default,
-toString(NOT match(engine, 'View$|Queue$|^(Kafka|RabbitMQ|NATS|Null|Merge|Buffer|Alias|Dictionary)$')) AS is_table
+toString(NOT match(engine, 'View$|Queue$|^(Kafka|RabbitMQ|NATS|Null|Merge|Buffer|Alias|Dictionary)$')) AS is_table,
+concat(database, '.', name) AS id,
+arrayStringConcat(extractGroups(engine_full, ${stringLiteral("^Distributed[(]'[^']*', '([^']*)', '([^']*)'")}), '.') AS shows
 FROM system.tables WHERE ${nameIsLike('name')}`,
   literal: stringLiteral,
 };

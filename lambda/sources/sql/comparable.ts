@@ -1,4 +1,5 @@
-import type { ColumnType } from '../../model/cells.ts';
+import type { ColumnType, KeyType, RowLayout } from '../../model/cells.ts';
+import type { TableStage } from '../../model/pipeline.ts';
 import type { Column } from './session.ts';
 
 const FAMILIES: Record<Column['kind'], ColumnType['family']> = {
@@ -29,4 +30,27 @@ export function columnFaults(business: NamedType[], others: NamedType[], role: s
       `columns cannot be compared: ${types}; write expressions that make both a number, a text, a date or a date-time`,
     ];
   });
+}
+
+/** What of a type decides the rules by which both sides' values are made equal. */
+const spellingOf = ({
+  isNumber,
+  isUuid,
+  isBinary,
+  padding,
+  width,
+  time,
+  isFloat,
+}: KeyType & Partial<ColumnType>): string =>
+  [!!isNumber, !!isUuid, !!isBinary, padding, width, time && !time.isDate, !!isFloat].join();
+
+/** The rules follow from one shard's types. This names a key's part or a column for which another's would give others. */
+export function unlikeCell(
+  own: RowLayout,
+  first: RowLayout,
+  { key = [], columns = [] }: TableStage,
+): string | undefined {
+  const firsts = [...first.keys, ...first.columns].map(spellingOf);
+  const index = [...own.keys, ...own.columns].findIndex((type, place) => spellingOf(type) !== firsts[place]);
+  return [...key.map((part) => `key (${part})`), ...columns.map((name) => `columns (${name})`)][index];
 }

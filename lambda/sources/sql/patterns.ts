@@ -26,11 +26,12 @@ export async function matchTables({ query, tableList: list }: SqlSession, patter
       .filter((row) => isNamed(row.name ?? '') && (row.is_table === '1' || !table.includes('%')))
       .filter((row) => (database === undefined ? row.is_default === '1' : isInside(row.owner ?? '')));
   });
-  // A partition is read through its topmost parent that matches too.
+  // A partition is read through its topmost parent that matches too, and a local table through its Distributed one.
   const byId = new Map(matches.flat().map((row) => [row.id, row]));
+  const showing = new Map(matches.flat().flatMap((row) => (row.shows ? [[row.shows, row]] : [])));
   const topOf = (row: Row): Row => {
     const parent = row.ancestors?.split(',').find((id) => byId.has(id));
-    return parent ? topOf(byId.get(parent) as Row) : row;
+    return parent ? topOf(byId.get(parent) as Row) : (showing.get(row.id ?? '') ?? row);
   };
   const nameOf = ({ owner, name, is_default }: Row): string =>
     `${is_default === '1' ? '' : `${quoted(owner ?? '')}.`}${quoted(name ?? '')}`;

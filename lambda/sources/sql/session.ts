@@ -59,8 +59,8 @@ export interface Dialect {
 export interface TableList {
   /**
    * Selects `owner` and `name`, and as '1' or '0' whether the name alone finds it (`is_default`) and whether it holds
-   * rows of its own (`is_table`): a view over the shards would double them. Where a parent shows a partition's rows, it
-   * also selects `id`, and the ids of its `ancestors` with commas between.
+   * rows of its own (`is_table`): a view over the shards would double them. Where one table shows another's rows, it
+   * also selects `id`, and either the ids of its `ancestors` with commas between, or the id that it `shows`.
    */
   select(nameIsLike: (column: string) => string): string;
   literal(text: string): string;
