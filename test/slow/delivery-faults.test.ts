@@ -219,8 +219,8 @@ describe('a killed process', () => {
       );
       return status;
     });
-    // The plan, the note that the recheck has begun, the claim, the notice and its receipt.
-    expect(deaths).toBe(5);
+    // The plan, the notes that last night and the recheck have begun, the claim, the notice and its receipt.
+    expect(deaths).toBe(6);
   }, 400_000);
 });
 

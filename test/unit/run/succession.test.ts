@@ -1,6 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { gatherEarlier } from '../../../lambda/gather/earlier.ts';
+import { windowOf } from '../../../lambda/model/window.ts';
 import { definitionsOf, succeed } from '../../../lambda/run/succession.ts';
 import { lifeMsOf } from '../../../lambda/sources/clickhouse/ttl.ts';
+import { failedBefore } from '../../../lambda/verdict/measure/earlier.ts';
 import { inserts, KAFKA_STAGES, merges, pipelineWith, reportOf, table, topic } from '../../support/evidence.ts';
 
 const keyed = { source: 'db', table: 't', time: 'at', amount: 'amount', key: 'id' };
@@ -126,6 +129,29 @@ describe('what is carried over', () => {
   test("Kafka's recalled count is dated", () => {
     const { carriedOver } = rerun(first(), 16, { recalled: ['kafka'] }).report;
     expect(carriedOver).toEqual([{ kind: 'stage', name: 'kafka', from: night(15) }]);
+  });
+});
+
+describe('a day that fails by ingestion alone', () => {
+  const short = { partLog: inserts(50) };
+  const stale = { ...short, business: table(100, '5000.00', { stale: { replicas: [{ state: 'behind' }] } }) };
+  async function isRepairable(report) {
+    const window = windowOf(report.date, report.window.timezone);
+    const { own } = await gatherEarlier({ window, storedReport: async () => report });
+    expect(own).toHaveProperty('checks');
+    return failedBefore(own);
+  }
+
+  test('is not made repairable by a recheck that decides nothing', async () => {
+    const { report, stands } = rerun(first(short), 16, stale);
+    expect([stands, report.verdict, report.checks.deviation.undecided]).toEqual([undefined, 'fail', true]);
+    expect(await isRepairable(report)).toBe(false);
+  });
+
+  test.each(['4999.00', '2500.00'])('and whose dashboard showed %s stays repairable through one', async (amount) => {
+    const earlier = first({ ...short, aggregate: rows(100, amount) });
+    expect(rerun(earlier, 16, { ...stale, aggregate: rows(100, amount) }).stands).toContain('deviation check');
+    expect(await isRepairable(earlier)).toBe(true);
   });
 });
 
