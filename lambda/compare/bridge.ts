@@ -77,7 +77,7 @@ export function unfinishedComparison(subject: Subject, reason: string): Compared
 /** A side without a snapshot may be written to between its totals and its rows. */
 function drift(subject: Subject, rows: ReadRows, accounts: CurrencyAccount[], places: number): KeyFault[] {
   const { sides, warehouse } = rows;
-  const rowsOf = ({ intakes }: Side): number => sumOf(intakes, ({ tally }) => tally.rows);
+  const rowsOf = ({ intakes }: Side): number => sumOf(intakes, ({ rowsInWindow }) => rowsInWindow);
   const inBusiness = Math.abs(rowsOf(sides[0]) - subject.business.rows);
   if (inBusiness > 0) return [{ id: 'changed-while-read', stage: 'business', rows: inBusiness }];
   const inWarehouse = Math.abs(rowsOf(sides[1]) - warehouse.rows);
@@ -93,7 +93,7 @@ const newestOf = ({ intakes }: Side): number => Math.max(...intakes.map(newestIn
 export async function compareRows(subject: Subject, rows: ReadRows, stop: AbortSignal): Promise<Compared> {
   const { against, keyNames, statements, business, aggregate } = subject;
   const { sides, layouts, warehouse, window, margin, summing } = rows;
-  const ofRows = sides.flatMap(({ intakes }) => intakes.map(({ tally }) => tally.places));
+  const ofRows = sides.flatMap(({ intakes }) => intakes.map((intake) => intake.places));
   const places = subject.hasAmount ? Math.max(placesOf([business, aggregate, warehouse]), ...ofRows) : 0;
   const itemiser = new Itemiser({ against, layouts, window, margin, summing, places });
   const overlap = new Overlap();
@@ -105,7 +105,7 @@ export async function compareRows(subject: Subject, rows: ReadRows, stop: AbortS
       itemiser.add(held);
     },
   });
-  await join([sides[0].spool, sides[1].spool], collector, stop);
+  await join(rows.kernel, [sides[0].spool, sides[1].spool], collector, stop);
 
   const { differingKeys, columns, droppedZeroKeys, timingSurplus } = itemiser;
   const noCommonKey = overlap.noCommonKey();

@@ -2,11 +2,12 @@
 import { createHash } from 'node:crypto';
 import { type KeyRule, keyRule } from '../keys/rules.ts';
 import { keyShower } from '../keys/text.ts';
-import { BATCH_ROWS, type ColumnType, type RowBatch } from '../model/cells.ts';
+import { BATCH_ROWS, type ColumnType } from '../model/cells.ts';
 import { instantReader, isoMicros, readingIn } from '../model/clock.ts';
-import { integerAt, MOST_AMOUNT_WORDS, readNumber } from './amounts.ts';
-import { numberPacker, type Packer, readTimes, textPacker } from './packers.ts';
-import { cutText, type PackedPlace, readField, VALUE_WORDS } from './record.ts';
+import { integerAt, readNumber } from './amounts.ts';
+import { DOUBLES, MOST_AMOUNT_WORDS, VALUE_WORDS } from './format.ts';
+import { doublePacker, numberPacker, type Packer, readTimes, textPacker } from './packers.ts';
+import { cutText, type PackedPlace, readField } from './record.ts';
 
 interface ColumnCodec {
   /** For one side's, or one shard's, own type. */
@@ -40,29 +41,9 @@ function textCodec(types: ColumnType[], zone: string, longest: number): ColumnCo
   };
 }
 
-const doubles = new Float64Array(BATCH_ROWS);
-const halves = new Int32Array(doubles.buffer);
-
-/** A word that is zero for NULL, and then the double that `fill` has left in `doubles`. */
-function doubleCodec(
-  fill: (own: ColumnType) => (batch: RowBatch, column: number) => void,
-  show: (value: number) => string,
-): ColumnCodec {
+function doubleCodec(fill: (own: ColumnType) => Packer, show: (value: number) => string): ColumnCodec {
   return {
-    packerFor(own) {
-      const fillDoubles = fill(own);
-      return (batch, column, words, ends) => {
-        fillDoubles(batch, column);
-        for (let row = 0, cell = column * BATCH_ROWS; row < batch.rows; row++, cell++) {
-          const at = ends[row] as number;
-          const isNull = (batch.starts[cell] as number) < 0;
-          words[at] = isNull ? 0 : 1;
-          words[at + 1] = halves[2 * row] as number;
-          words[at + 2] = halves[2 * row + 1] as number;
-          ends[row] = at + (isNull ? 1 : 3);
-        }
-      };
-    },
+    packerFor: (own) => doublePacker(fill(own)),
     read(cursor) {
       const { view, at } = cursor;
       const isNull = view.getInt32(at, true) === 0;
@@ -81,10 +62,12 @@ function instantCodec(types: ColumnType[]): ColumnCodec {
   return doubleCodec(
     ({ time = { unitsPerSecond: 1 } }) => {
       const fromOwn = instantReader(time);
-      return (batch, column) => {
-        readTimes(batch, column, time, doubles);
+      return (loaded, column) => {
+        readTimes(loaded, column, time, DOUBLES);
         if (time.zone === zone) return;
-        for (let row = 0; row < batch.rows; row++) doubles[row] = toReading(fromOwn(doubles[row] as number));
+        const { doubles } = loaded.kernel;
+        for (let at = DOUBLES / 8, end = at + loaded.batch.rows; at < end; at++)
+          doubles[at] = toReading(fromOwn(doubles[at] as number));
       };
     },
     (reading) => showInstant(Number.isFinite(reading) ? toInstant(reading) : reading),
@@ -94,7 +77,7 @@ function instantCodec(types: ColumnType[]): ColumnCodec {
 /** Beside a float, a number is the double that its shortest text stands for. */
 const floatCodec = doubleCodec(
   (own) =>
-    ({ bytes, view, rows, starts, ends }, column) => {
+    ({ kernel, batch: { bytes, view, rows, starts, ends } }, column) => {
       for (let row = 0, cell = column * BATCH_ROWS; row < rows; row++, cell++) {
         const [start, end] = [starts[cell] as number, ends[cell] as number];
         if (start < 0) continue;
@@ -102,7 +85,7 @@ const floatCodec = doubleCodec(
           ? `${integerAt(view, start, end)}e-${own.binary.scale}`
           : bytes.toString('latin1', start, end);
         // Adding zero makes -0 into 0.
-        doubles[row] = Number(text.replace(/inf$/, 'Infinity')) + 0;
+        kernel.doubles[DOUBLES / 8 + row] = Number(text.replace(/inf$/, 'Infinity')) + 0;
       }
     },
   String,
@@ -116,6 +99,6 @@ export function columnCodecs(types: ColumnType[][], zone: string): ColumnCodec[]
     if (family === 'instant') return instantCodec(pair);
     if (family !== 'number') return textCodec(pair, zone, Math.min(room, LONGEST_TEXT_BYTES));
     if (pair.some(({ isFloat }) => isFloat)) return floatCodec;
-    return { packerFor: (own) => numberPacker(own, 0), read: readNumber };
+    return { packerFor: (own) => numberPacker(own, 0, `a value of ${own.name}`), read: readNumber };
   });
 }

@@ -1,11 +1,12 @@
 import { keyShower, showBytes } from '../keys/text.ts';
 import { columnTypes, keyTypes } from '../model/cells.ts';
 import { instantReader } from '../model/clock.ts';
-import { currencyOf, IN_WINDOW, readAmount } from './amounts.ts';
+import { currencyOf, readAmount } from './amounts.ts';
 import { columnCodecs } from './columns.ts';
+import { BUSINESS, HEADER_WORDS, IN_WINDOW, TIME_BYTE } from './format.ts';
 import type { Intake, Matching } from './intake.ts';
-import { BUSINESS, type Collector } from './join.ts';
-import { HEADER_WORDS, keyWords, type PackedPlace, readField, recordWords, TIME_BYTE } from './record.ts';
+import type { Collector } from './join.ts';
+import { keyWords, type PackedPlace, readField, recordWords } from './record.ts';
 import type { Spool } from './spool.ts';
 
 /** The books or the warehouse, once read. */

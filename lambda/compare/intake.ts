@@ -3,55 +3,38 @@ import { BATCH_ROWS, columnTypes, keyTypes, type RowBatch, type RowLayout, type 
 import { boundReadings } from '../model/clock.ts';
 import type { Amount } from '../model/report.ts';
 import type { Window } from '../model/window.ts';
-import { HAS_NULL, IN_WINDOW, IS_NULL, MOST_AMOUNT_WORDS, putAmount, toDecimal } from './amounts.ts';
+import { toDecimal } from './amounts.ts';
 import { columnCodecs } from './columns.ts';
 import type { Currencies } from './currencies.ts';
-import { numberPacker, type Packer, readTimes, textPacker } from './packers.ts';
-import { cutText, HEADER_WORDS, LONGEST_RECORD_WORDS, packSizes, SECTION_WORDS } from './record.ts';
+import {
+  ENDS,
+  FLAGS,
+  HEADER_WORDS,
+  LABELS,
+  LONGEST_RECORD_WORDS,
+  MOST_AMOUNT_WORDS,
+  NEEDS_LOOK,
+  READINGS,
+  SECTION_WORDS,
+  VALUES,
+  WORK,
+} from './format.ts';
+import type { Kernel } from './kernel.ts';
+import { type LoadedBatch, numberPacker, type Packer, readTimes, textPacker } from './packers.ts';
+import { cutText } from './record.ts';
 import type { Spool } from './spool.ts';
 import { RunningTotals, type Sums, TALLY_PLACES } from './tally.ts';
 
 const LONGEST_KEY_BYTES = 4000;
 const LONGEST_LABEL_BYTES = 250;
-const ONE = Buffer.from('1');
-
-// Shared, since a batch is packed and spooled in one call. For each row: where its record ends so far, where its value
-// and its labels begin, its flags, and its time.
-let words = new Int32Array(0);
-const ends = new Int32Array(BATCH_ROWS);
-const values = new Int32Array(BATCH_ROWS);
-const labels = new Int32Array(BATCH_ROWS);
-const flags = new Int32Array(BATCH_ROWS);
-const readings = new Float64Array(BATCH_ROWS);
-const readingHalves = new Int32Array(readings.buffer);
+/** The kernel reads and writes a little beyond what it copies, and a rule may lengthen a value by less than this. */
+const SLACK_BYTES = 64;
 
 const refuseKey = (): never => {
   throw new Error(`a key is longer than ${LONGEST_KEY_BYTES} bytes`);
 };
 
-const packOne: Packer = ({ rows }, _, target, at) => {
-  for (let row = 0; row < rows; row++) at[row] = putAmount(target, at[row] as number, ONE, 0, 1, 0);
-};
-
-/** The hash only spreads keys over partitions and slots; keys are matched by their bytes. */
-function writeHeaders(target: Int32Array, stride: number, rows: number): void {
-  for (let row = 0, record = 0; row < rows; row++, record += stride) {
-    const value = values[row] as number;
-    const label = labels[row] as number;
-    let hash = 0;
-    for (let at = record + HEADER_WORDS; at < value; at++) {
-      hash = Math.imul(hash ^ (target[at] as number), 0x9e3779b1);
-      hash ^= hash >>> 15;
-    }
-    hash = Math.imul(hash, 0x85ebca6b);
-    target[record] = hash ^ (hash >>> 16);
-    target[record + 1] = packSizes(value - record - HEADER_WORDS, label - value, (ends[row] as number) - label);
-    target[record + 2] = readingHalves[2 * row] as number;
-    target[record + 3] = readingHalves[2 * row + 1] as number;
-    const head = target[value] as number;
-    target[value] = head | (flags[row] as number) | (head & IS_NULL ? HAS_NULL : 0);
-  }
-}
+const packOne: Packer = ({ kernel, batch }) => kernel.run.packOnes(batch.rows);
 
 /** What all the rows of a comparison have in common. */
 export interface Matching {
@@ -59,22 +42,35 @@ export interface Matching {
   layouts: [RowLayout, RowLayout];
   window: Window;
   currencies: Currencies;
+  kernel: Kernel;
 }
 
 /** Takes one table's rows as they arrive, and packs them into its side's spool. */
 export class Intake {
   readonly layout: RowLayout;
-  readonly tally: RunningTotals = new RunningTotals();
+  rowsInWindow = 0;
+  /** The most decimal places that an amount needed, in the margins too. */
+  places = 0;
   /** The latest reading of a row's time, in the window or its margins. */
   newest: number = Number.NEGATIVE_INFINITY;
+  private readonly kernel: Kernel;
+  private readonly tally: RunningTotals | undefined;
   private readonly spool: Spool;
   private readonly shard: number | undefined;
   private readonly currencies: Currencies;
   private readonly bounds: number[];
   private readonly packers: { keys: Packer[]; amount: Packer; columns: Packer[]; dimensions: Packer[] };
 
-  /** `shard` is its place among the intakes of a sharded side. */
-  constructor(layout: RowLayout, { layouts, window, currencies }: Matching, spool: Spool, shard?: number) {
+  /** `shard` is its place among the intakes of a sharded side. With `addsUp`, it has `totals`. */
+  constructor(
+    layout: RowLayout,
+    matching: Matching,
+    spool: Spool,
+    { shard, addsUp }: { shard?: number; addsUp?: boolean } = {},
+  ) {
+    const { layouts, window, currencies, kernel } = matching;
+    this.kernel = kernel;
+    this.tally = addsUp ? new RunningTotals() : undefined;
     this.layout = layout;
     this.spool = spool;
     this.shard = shard;
@@ -87,45 +83,51 @@ export class Intake {
     const codecs = columnCodecs(columnTypes(layouts), window.timezone);
     this.packers = {
       keys: keyTypes(layouts).map((types, part) =>
-        textPacker(keyRule(layout.keys[part] ?? {}, types, window.timezone), LONGEST_KEY_BYTES, refuseKey),
+        textPacker(keyRule(layout.keys[part] ?? {}, types, window.timezone), LONGEST_KEY_BYTES, refuseKey, NEEDS_LOOK),
       ),
-      amount: layout.amount ? numberPacker(layout.amount, layout.amountScale) : packOne,
+      amount: layout.amount ? numberPacker(layout.amount, layout.amountScale, 'an amount') : packOne,
       columns: layout.columns.flatMap((own, index) => codecs[index]?.packerFor(own) ?? []),
       dimensions: layout.dimensions.map(() => textPacker(undefined, room, cut)),
     };
   }
 
   take(batch: RowBatch): void {
-    const { layout, packers, shard } = this;
-    const { rows } = batch;
+    const { layout, packers, kernel, shard } = this;
+    const { rows, longest, from, to } = batch;
     const cells = batch.starts.length / BATCH_ROWS;
-    const stride = Math.min(HEADER_WORDS + cells * MOST_AMOUNT_WORDS + (batch.longest >> 2), LONGEST_RECORD_WORDS);
-    if (words.length < stride * BATCH_ROWS) words = new Int32Array(stride * BATCH_ROWS);
-    readTimes(batch, 0, layout.time, readings);
-    this.begin(rows, stride);
+    const stride =
+      4 * Math.min(HEADER_WORDS + cells * MOST_AMOUNT_WORDS + (longest >> 2), LONGEST_RECORD_WORDS) + SLACK_BYTES;
+    // The work area holds the records, then the batch's bytes, and then room for one column as a rule rewrites it.
+    const input = WORK + rows * stride;
+    kernel.reserve(rows * (stride + SLACK_BYTES) + 2 * (to - from));
+    batch.bytes.copy(kernel.bytes, input, from, to);
+    const loaded: LoadedBatch = { kernel, batch, base: input - from, spare: input + to - from };
 
+    readTimes(loaded, 0, layout.time, READINGS);
+    const [start, end] = this.bounds as [number, number];
+    this.newest = Math.max(this.newest, kernel.run.beginRecords(rows, WORK, stride, start, end));
     let column = 1;
     for (const pack of packers.keys) {
-      pack(batch, column, words, ends);
-      checkKeys(batch, column++, stride);
+      pack(loaded, column++);
+      if (longest + packers.keys.length * SLACK_BYTES > LONGEST_KEY_BYTES) this.checkKeys(rows, stride);
     }
-    values.set(ends);
-    packers.amount(batch, layout.amount ? column++ : 0, words, ends);
+    kernel.bytes.copyWithin(VALUES, ENDS, ENDS + rows * 4);
+    packers.amount(loaded, layout.amount ? column++ : 0);
     if (layout.hasCurrency) this.numberCurrencies(batch, column++);
-    for (const pack of packers.columns) pack(batch, column++, words, ends);
-    labels.set(ends);
-    for (const pack of packers.dimensions) pack(batch, column++, words, ends);
-    if (shard !== undefined) for (let row = 0; row < rows; row++) words[(ends[row] as number)++] = shard;
+    for (const pack of packers.columns) pack(loaded, column++);
+    kernel.bytes.copyWithin(LABELS, ENDS, ENDS + rows * 4);
+    for (const pack of packers.dimensions) pack(loaded, column++);
+    if (shard !== undefined) kernel.run.packWord(rows, shard);
 
-    writeHeaders(words, stride, rows);
-    this.tally.add(words, values, rows);
-    this.spool.add(words, stride, ends, rows);
+    this.rowsInWindow += this.spool.add(rows, WORK, stride);
+    this.places = Math.max(this.places, kernel.run.mostPlaces(rows));
+    this.tally?.add(kernel.words, rows);
   }
 
   /** Of the rows in the window. */
-  totals(): RowTotals {
-    const { rows, nullAmounts } = this.tally;
-    const sums = [...this.tally.totals()];
+  totals(): RowTotals | undefined {
+    if (!this.tally) return undefined;
+    const [rows, { nullAmounts }, sums] = [this.rowsInWindow, this.tally, [...this.tally.totals()]];
     const amounts = (figure: keyof Sums): Amount[] =>
       sums.map(([number, sum]) => ({
         currency: this.currencies.codes[number] ?? null,
@@ -134,28 +136,14 @@ export class Intake {
     return { rows, nullAmounts, amounts: amounts('net'), grossAmounts: amounts('gross') };
   }
 
-  private begin(rows: number, stride: number): void {
-    const [from, to] = this.bounds as [number, number];
-    let { newest } = this;
-    for (let row = 0; row < rows; row++) {
-      const reading = readings[row] as number;
-      if (reading > newest) newest = reading;
-      flags[row] = reading >= from && reading < to ? IN_WINDOW : 0;
-      ends[row] = row * stride + HEADER_WORDS;
-    }
-    this.newest = newest;
+  private checkKeys(rows: number, stride: number): void {
+    const ends = this.kernel.words.subarray(ENDS / 4, ENDS / 4 + rows);
+    if (ends.some((end, row) => (end - WORK - row * stride) / 4 > HEADER_WORDS + SECTION_WORDS)) refuseKey();
   }
 
-  private numberCurrencies({ bytes, rows, starts, ends: cellEnds }: RowBatch, column: number): void {
-    for (let row = 0, cell = column * BATCH_ROWS; row < rows; row++, cell++)
-      flags[row] =
-        (flags[row] as number) | this.currencies.numberOf(bytes, starts[cell] as number, cellEnds[cell] as number);
-  }
-}
-
-function checkKeys({ rows, starts }: RowBatch, column: number, stride: number): void {
-  for (let row = 0, cell = column * BATCH_ROWS; row < rows; row++, cell++) {
-    if ((starts[cell] as number) < 0) flags[row] = (flags[row] as number) | HAS_NULL;
-    if ((ends[row] as number) - row * stride - HEADER_WORDS > SECTION_WORDS) refuseKey();
+  private numberCurrencies({ bytes, rows, starts, ends }: RowBatch, column: number): void {
+    const { words } = this.kernel;
+    for (let at = FLAGS / 4, cell = column * BATCH_ROWS; at < FLAGS / 4 + rows; at++, cell++)
+      words[at] = (words[at] as number) | this.currencies.numberOf(bytes, starts[cell] as number, ends[cell] as number);
   }
 }

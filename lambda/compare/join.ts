@@ -1,17 +1,19 @@
-// The hash table in which one partition's keys are matched. A key that has one equal row on each side, as nearly all
-// do, is dismissed by comparing words; only the others become objects.
+// Matches the two sides' keys, a partition at a time. A key that has one equal row on each side, as nearly all do, is
+// dismissed in the kernel; only the others become objects.
 
 import { setImmediate } from 'node:timers/promises';
-import { HAS_NULL } from './amounts.ts';
-import { HEADER_WORDS, keyWords, LONGEST_RECORD_WORDS, type PackedPlace, recordWords, valueWords } from './record.ts';
-import { PARTITIONS, type Spool } from './spool.ts';
+import { BUSINESS, LONGEST_RECORD_WORDS, PARTITIONS, WORK } from './format.ts';
+import type { Kernel } from './kernel.ts';
+import type { PackedPlace } from './record.ts';
+import type { Spool } from './spool.ts';
 
-export const BUSINESS = 0;
 const WAREHOUSE = 1;
-const SHORTEST_RECORD_WORDS = 6;
-/** A block that is longer than usual holds one record. */
-const BLOCK_WORDS = LONGEST_RECORD_WORDS;
-const SLOTS_PER_KEY = 2;
+const SLOT_BYTES = 8;
+/** No block is longer than the longest record, nor holds more keys than this. */
+const MOST_BLOCK_BYTES = LONGEST_RECORD_WORDS * 4;
+const MOST_BLOCK_KEYS = 700;
+/** Offset 0 stands for no record. */
+const FIRST_OFFSET = 4;
 
 /** Collects the records of a key that needs a closer look. `record` is valid during the call. */
 export interface Collector<Group> {
@@ -23,160 +25,110 @@ export interface Collector<Group> {
   sample(group: Group): void;
 }
 
-function sameWords(words: Int32Array, a: number, b: number, count: number): boolean {
-  for (let word = HEADER_WORDS; word < HEADER_WORDS + count; word++)
-    if (words[a + word] !== words[b + word]) return false;
-  return true;
-}
-
-function slotOf(slots: Int32Array, words: Int32Array, record: number): number {
-  const hash = words[record] as number;
-  const size = keyWords(words[record + 1] as number);
-  const mask = slots.length - 1;
-  for (let slot = (hash << 1) & mask; ; slot = (slot + 2) & mask) {
-    const held = (slots[slot] as number) || (slots[slot + 1] as number);
-    if (held === 0) return slot;
-    if (words[held] === hash && keyWords(words[held + 1] as number) === size && sameWords(words, held, record, size))
-      return slot;
-  }
-}
-
-/** Of two records with the same key. */
-function agree(words: Int32Array, a: number, b: number): boolean {
-  const header = words[a + 1] as number;
-  const key = keyWords(header);
-  if (valueWords(header) !== valueWords(words[b + 1] as number)) return false;
-  return (
-    ((words[a + HEADER_WORDS + key] as number) & HAS_NULL) === 0 &&
-    sameWords(words, a + key, b + key, valueWords(header))
-  );
-}
-
-const cursorOver = ({ buffer }: Int32Array): PackedPlace => ({
-  bytes: Buffer.from(buffer),
-  view: new DataView(buffer),
-  at: 0,
-});
-
+/** Drives kernel/table.ts. */
 class JoinTable<Group> {
-  /** The first record of each key and side. Later ones are collected as they come, so repeats take no room. */
-  words = new Int32Array(2 * BLOCK_WORDS);
-  private cursor = cursorOver(this.words);
-  /** Where the next block goes. Offset 0 stands for no record. */
-  used = 1;
-  /** For each slot, the offsets of the business's record and of the warehouse's, which is negative when they agree. */
-  private slots = new Int32Array(64);
-  private keys = 0;
-  private groups = new Map<number, Group>();
+  private readonly kernel: Kernel;
   private readonly collector: Collector<Group>;
+  private slotBytes = 2048 * SLOT_BYTES;
+  /** The offsets at which the business's records end, and all of them. */
+  private businessEnd = FIRST_OFFSET;
+  private used = FIRST_OFFSET;
+  /** Of keys that repeat, by the offset of their first record. */
+  private readonly groups = new Map<number, Group>();
 
-  constructor(collector: Collector<Group>) {
+  constructor(kernel: Kernel, collector: Collector<Group>) {
+    this.kernel = kernel;
     this.collector = collector;
+    kernel.run.emptySlots(this.slotBytes);
+    kernel.host.collectRepeat = (first, side, record) => {
+      const group = this.groups.get(first) ?? collector.begin(this.at(record));
+      this.groups.set(first, group);
+      collector.add(group, side, this.at(record));
+    };
   }
 
-  makeRoom(): void {
-    if (this.used + BLOCK_WORDS <= this.words.length) return;
-    const larger = new Int32Array(this.words.length * 2);
-    larger.set(this.words);
-    [this.words, this.cursor] = [larger, cursorOver(larger)];
-  }
-
-  /** Enters the records that were just read to `used`. */
-  enter(side: number, blockWords: number): void {
-    while ((this.keys + blockWords / SHORTEST_RECORD_WORDS) * 2 * SLOTS_PER_KEY > this.slots.length) this.grow();
-    const { words, slots } = this;
-    let { used, keys } = this;
-    for (let record = used, end = record + blockWords; record < end; ) {
-      const size = recordWords(words[record + 1] as number);
-      const slot = slotOf(slots, words, record);
-      if (slots[slot + side] === 0) {
-        const other = slots[slot + 1 - side] as number;
-        if (other === 0) keys++;
-        if (record !== used) words.copyWithin(used, record, record + size);
-        // The business's records come first, so a warehouse record is compared while both are in the cache.
-        slots[slot + side] = other !== 0 && agree(words, other, used) ? -used : used;
-        used += size;
-      } else this.collectRepeat(slot, side, record);
-      record += size;
-    }
-    this.used = used;
-    this.keys = keys;
+  /** Returns the block's bytes. */
+  enter(side: number, spool: Spool, partition: number, block: number): number {
+    const { kernel, used } = this;
+    if ((kernel.run.keyCount() + MOST_BLOCK_KEYS) * 2 * SLOT_BYTES > this.slotBytes) this.grow();
+    kernel.reserve(this.slotBytes + used + MOST_BLOCK_BYTES);
+    const bytes = spool.readBlock(partition, block, WORK + this.slotBytes + used);
+    this.used = kernel.run.enterRecords(side, used, used + bytes);
+    if (side === BUSINESS) this.businessEnd = this.used;
+    return bytes;
   }
 
   sample(): void {
-    const { slots, collector } = this;
-    for (let slot = 0; slot < slots.length && collector.wantsSample(); slot += 2)
-      if (slots[slot + BUSINESS] !== 0 && slots[slot + WAREHOUSE] !== 0) collector.sample(this.collect(slot));
+    const { collector } = this;
+    const { nextCommon } = this.kernel.run;
+    for (let slot = nextCommon(0); slot >= 0 && collector.wantsSample(); slot = nextCommon(slot + SLOT_BYTES))
+      collector.sample(this.collect(slot));
   }
 
   /** Hands over every key that is not plainly equal, and empties the table. */
   drain(): void {
-    const { slots, groups, collector } = this;
-    for (const [slot, group] of groups) {
-      collector.end(this.collect(slot, group));
-      slots.fill(0, slot, slot + 2);
-    }
-    // One test passes over both empty slots and those that agree, so the processor seldom guesses it wrong.
-    for (let slot = 0; slot < slots.length; slot += 2)
-      if (((slots[slot] as number) | (slots[slot + 1] as number)) > 0) collector.end(this.collect(slot));
-    slots.fill(0);
-    groups.clear();
-    [this.used, this.keys] = [1, 0];
+    const { nextUnequal, emptySlots } = this.kernel.run;
+    for (let slot = nextUnequal(0); slot >= 0; slot = nextUnequal(slot + SLOT_BYTES))
+      this.collector.end(this.collect(slot, this.groups));
+    emptySlots(this.slotBytes);
+    this.groups.clear();
+    this.used = this.businessEnd = FIRST_OFFSET;
   }
 
-  private at(record: number): PackedPlace {
-    this.cursor.at = record * 4;
-    return this.cursor;
+  private offsetIn(slot: number, side: number): number {
+    return Math.abs(this.kernel.words[((WORK + slot) >> 2) + side] as number);
   }
 
-  private collect(slot: number, begun?: Group): Group {
-    const { slots, collector } = this;
-    const business = slots[slot + BUSINESS] as number;
-    const warehouse = Math.abs(slots[slot + WAREHOUSE] as number);
-    const group = begun ?? collector.begin(this.at(business || warehouse));
+  private at(offset: number): PackedPlace {
+    const { bytes, view } = this.kernel;
+    return { bytes, view, at: WORK + this.slotBytes + offset };
+  }
+
+  private collect(slot: number, begun?: Map<number, Group>): Group {
+    const { collector } = this;
+    const business = this.offsetIn(slot, BUSINESS);
+    const warehouse = this.offsetIn(slot, WAREHOUSE);
+    const group = begun?.get(business || warehouse) ?? collector.begin(this.at(business || warehouse));
     if (business !== 0) collector.add(group, BUSINESS, this.at(business));
     if (warehouse !== 0) collector.add(group, WAREHOUSE, this.at(warehouse));
     return group;
   }
 
-  private collectRepeat(slot: number, side: number, record: number): void {
-    const group = this.groups.get(slot) ?? this.collector.begin(this.at(record));
-    this.groups.set(slot, group);
-    this.collector.add(group, side, this.at(record));
-  }
-
+  /** Moves the records behind twice as many slots, and enters them again. They keep their offsets. */
   private grow(): void {
-    const { slots, groups } = this;
-    [this.slots, this.groups] = [new Int32Array(slots.length * 2), new Map()];
-    for (let old = 0; old < slots.length; old += 2) {
-      const held = (slots[old] as number) || (slots[old + 1] as number);
-      if (held === 0) continue;
-      const [slot, group] = [slotOf(this.slots, this.words, held), groups.get(old)];
-      this.slots.set(slots.subarray(old, old + 2), slot);
-      if (group) this.groups.set(slot, group);
-    }
+    const { kernel, slotBytes, businessEnd, used } = this;
+    this.slotBytes *= 2;
+    kernel.reserve(this.slotBytes + used);
+    kernel.bytes.copyWithin(WORK + this.slotBytes, WORK + slotBytes, WORK + slotBytes + used);
+    kernel.run.emptySlots(this.slotBytes);
+    kernel.run.enterRecords(BUSINESS, FIRST_OFFSET, businessEnd);
+    kernel.run.enterRecords(WAREHOUSE, businessEnd, used);
   }
 }
 
-const WORDS_BETWEEN_PAUSES = 500_000;
+const BYTES_BETWEEN_PAUSES = 2_000_000;
 
 /** Matches the business's spool with the warehouse's. It pauses often, so that the deadline's timer and other pipelines get their turn. */
-export async function join<Group>(spools: Spool[], collector: Collector<Group>, stop: AbortSignal): Promise<void> {
-  const table = new JoinTable(collector);
+export async function join<Group>(
+  kernel: Kernel,
+  spools: Spool[],
+  collector: Collector<Group>,
+  stop: AbortSignal,
+): Promise<void> {
+  stop.throwIfAborted();
+  const table = new JoinTable(kernel, collector);
   let sincePause = 0;
   for (let partition = 0; partition < PARTITIONS; partition++) {
     for (const [side, spool] of spools.entries()) {
-      for (let block = 0; block < spool.blockCount(partition); block++) {
-        table.makeRoom();
-        const words = spool.readBlock(partition, block, table.words, table.used);
-        table.enter(side, words);
-        sincePause += words;
-        if (sincePause < WORDS_BETWEEN_PAUSES) continue;
+      for (let block = 0, blocks = spool.blockCount(partition); block < blocks; block++) {
+        sincePause += table.enter(side, spool, partition, block);
+        if (sincePause < BYTES_BETWEEN_PAUSES) continue;
         sincePause = 0;
         await setImmediate();
         stop.throwIfAborted();
       }
     }
+    if (kernel.run.keyCount() === 0) continue;
     table.sample();
     table.drain();
   }

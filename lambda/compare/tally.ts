@@ -1,14 +1,5 @@
-import {
-  absolute,
-  currencyOf,
-  DIGITS_PER_WORD,
-  digitsOf,
-  IN_WINDOW,
-  IS_NEGATIVE,
-  IS_NULL,
-  powerOf,
-  readAmount,
-} from './amounts.ts';
+import { absolute, currencyOf, digitsOf, powerOf, readAmount } from './amounts.ts';
+import { DIGITS_PER_WORD, IN_WINDOW, IS_NEGATIVE, IS_NULL, VALUES } from './format.ts';
 
 /** Powers of ten from -20 to 11, for each sign. */
 const LEAST_POWER = -20;
@@ -24,29 +15,22 @@ export interface Sums {
   gross: bigint;
 }
 
-/** Counts and adds up the packed rows that lie in the window. A bigint for each row would cost more than packing it. */
+/** Adds up the packed rows that lie in the window. A bigint for each row would cost more than packing it. */
 export class RunningTotals {
-  rows = 0;
   nullAmounts = 0;
-  /** The most decimal places that an amount needed, in the margins too. */
-  places = 0;
   private readonly sums = new Map<number, Sums>();
   /** By currency, sign and power. */
   private small = new Float64Array(2 * POWERS);
-  private foldedAt = 0;
+  private sinceFold = 0;
 
-  /** `heads` says where each row's amount begins. */
-  add(words: Int32Array, heads: Int32Array, rows: number): void {
+  /** `words` are the kernel's, once it has spooled a batch. */
+  add(words: Int32Array, rows: number): void {
     let { small } = this;
-    let [counted, least] = [0, -this.places];
     for (let row = 0; row < rows; row++) {
-      const at = heads[row] as number;
+      const at = (words[VALUES / 4 + row] as number) >> 2;
       const head = words[at] as number;
-      const power = powerOf(head);
-      if (power < least) least = power;
       if ((head & IN_WINDOW) === 0) continue;
-      counted++;
-      const place = (power - LEAST_POWER) >>> 0;
+      const place = (powerOf(head) - LEAST_POWER) >>> 0;
       const isSmall = digitsOf(head) === DIGITS_PER_WORD && place < POWERS && words[at + 1] !== 0;
       if (!isSmall) {
         this.addExactly(words, at);
@@ -56,9 +40,8 @@ export class RunningTotals {
       if (slot >= small.length) small = this.fold(2 * slot);
       small[slot] = (small[slot] as number) + (words[at + 1] as number);
     }
-    this.rows += counted;
-    this.places = -least || 0;
-    if (this.rows - this.foldedAt > ROWS_BETWEEN_FOLDS) this.fold(small.length);
+    this.sinceFold += rows;
+    if (this.sinceFold > ROWS_BETWEEN_FOLDS) this.fold(small.length);
   }
 
   /** By the currency's number. */
@@ -86,7 +69,7 @@ export class RunningTotals {
       const units = BigInt(sum) * 10n ** BigInt((slot % POWERS) + LEAST_POWER + TALLY_PLACES);
       this.enter(Math.floor(slot / (2 * POWERS)), slot & POWERS ? -units : units);
     }
-    this.foldedAt = this.rows;
+    this.sinceFold = 0;
     this.small = new Float64Array(length);
     return this.small;
   }

@@ -15,7 +15,11 @@ export type SignOfAge = 'ttl' | 'edge';
  * Expiry takes the oldest rows first, so a stage that has shed some of a day's has none left of the days before. That
  * tells something only if it had any, or if `isEdgeEnough`. What cannot be read is an error of the reading.
  */
-export async function ageOf(reading: Reading, role: TableRole, isEdgeEnough: boolean): Promise<SignOfAge | undefined> {
+export async function ageOfRows(
+  reading: Reading,
+  role: TableRole,
+  isEdgeEnough: boolean,
+): Promise<SignOfAge | undefined> {
   const { window, sources } = reading;
   const shards = await findShards(reading, role);
   const found =
@@ -40,7 +44,7 @@ export async function gatherExpiredKeys(reading: Reading, evidence: Evidence): P
   const earlier = ifRead(await storedReportOf(reading, reading.window));
   const was = earlier?.stages.raw;
   if (!was || !(was.expired || distinctRows(raw) < distinctRows(was))) return undefined;
-  if (!(await ageOf({ ...reading, errors: [] }, 'raw', raw.rows === 0))) return undefined;
+  if (!(await ageOfRows({ ...reading, errors: [] }, 'raw', raw.rows === 0))) return undefined;
   const { verdict, decidedBy } = earlier.checks.deviation ?? {};
   return { hadFailed: verdict === 'fail' && decidedBy?.kind === 'keys' };
 }

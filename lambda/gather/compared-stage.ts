@@ -54,8 +54,8 @@ export async function gatherComparedStage(
       session.sumsSlowly && !shard.measures ? undefined : note(shard, await readTable(session, request, planned));
     if (totals) comparison.expect(totals.rows * shards.length);
     if (parts.size < shards.length) waitsForRows.resolve();
-    const ofRows = await comparison.readRows(role, shard, stream);
-    if (ofRows) return totals ?? note(shard, await readTable(session, request, planned, ofRows));
+    const intake = await comparison.readRows(role, shard, stream, !totals);
+    if (intake) return totals ?? note(shard, await readTable(session, request, planned, intake.totals()));
     wasCutShort = true;
     throw new Error('the comparison has ended');
   };

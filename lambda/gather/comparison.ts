@@ -3,8 +3,9 @@ import { type Compared, compareRows, type Subject, unfinishedComparison } from '
 import { Currencies } from '../compare/currencies.ts';
 import type { Side } from '../compare/holdings.ts';
 import { Intake, type Matching } from '../compare/intake.ts';
+import { Kernel } from '../compare/kernel.ts';
 import { Spool } from '../compare/spool.ts';
-import type { RowLayout, RowTotals } from '../model/cells.ts';
+import type { RowLayout } from '../model/cells.ts';
 import { describeError } from '../model/errors.ts';
 import type { Evidence, TableEvidence } from '../model/evidence.ts';
 import { isSharded, type TableRole, type TableStage } from '../model/pipeline.ts';
@@ -31,8 +32,8 @@ interface RunningSide extends Side {
   statements: string[];
 }
 
-const newSide = (stage: TableStage | undefined): RunningSide => ({
-  spool: new Spool(),
+const newSide = (spool: Spool, stage: TableStage | undefined): RunningSide => ({
+  spool,
   intakes: [],
   shards: isSharded(stage) ? [] : undefined,
   layout: deferred(),
@@ -48,8 +49,9 @@ export class RunningComparison {
   private readonly reading: Reading;
   private readonly against: Comparison['against'];
   private readonly sides: [RunningSide, RunningSide];
+  private readonly kernel = Kernel.take();
   private readonly currencies = new Currencies();
-  private readonly taken = new Map<TableStage, Promise<RowTotals | undefined>>();
+  private readonly taken = new Map<TableStage, Promise<Intake | undefined>>();
   private readonly stop = new AbortController();
   /** Settles when the comparison is over, with the reason if it failed. */
   private readonly ended = deferred<string>();
@@ -61,7 +63,10 @@ export class RunningComparison {
   constructor(reading: Reading, against: Comparison['against']) {
     this.reading = reading;
     this.against = against;
-    this.sides = [newSide(reading.pipeline.business), newSide(reading.pipeline[against])];
+    this.sides = [
+      newSide(new Spool(this.kernel, 0), reading.pipeline.business),
+      newSide(new Spool(this.kernel, 1), reading.pipeline[against]),
+    ];
     const expire = (): void => this.end('the run reached its time limit');
     reading.deadline.addEventListener('abort', expire);
     void this.ended.promise.then(() => reading.deadline.removeEventListener('abort', expire));
@@ -91,13 +96,13 @@ export class RunningComparison {
    * Settles when the session is no longer needed, and never rejects. Undefined when the comparison has ended, perhaps in
    * mid-stream. A shard's rows are read once, however often its session is tried.
    */
-  readRows(role: TableRole, shard: TableStage, stream: RowStream): Promise<RowTotals | undefined> {
+  readRows(role: TableRole, shard: TableStage, stream: RowStream, addsUp: boolean): Promise<Intake | undefined> {
     const failed = (error: unknown): undefined =>
       this.fail(
         `the ${role} rows${this.sideOf(role).shards ? ` in ${shardName(shard)}` : ''} could not be compared`,
         error,
       );
-    const taken = this.taken.get(shard) ?? this.takeIn(role, shard, stream).catch(failed);
+    const taken = this.taken.get(shard) ?? this.takeIn(role, shard, stream, addsUp).catch(failed);
     this.taken.set(shard, taken);
     return Promise.race([taken, this.ended.promise.then(() => undefined)]);
   }
@@ -108,9 +113,11 @@ export class RunningComparison {
   }
 
   end(reason: string): void {
+    if (this.stop.signal.aborted) return;
     this.ended.resolve(reason);
     this.stop.abort();
     for (const { spool } of this.sides) spool.close();
+    this.kernel.release();
   }
 
   /** Settles by the deadline, and never rejects. With the rows come `stages` that were read in their snapshot. */
@@ -156,7 +163,7 @@ export class RunningComparison {
 
   private async matching(): Promise<Matching> {
     const layouts = await Promise.all([this.sides[0].layout.promise, this.sides[1].layout.promise]);
-    return { layouts, window: this.reading.window, currencies: this.currencies };
+    return { layouts, window: this.reading.window, currencies: this.currencies, kernel: this.kernel };
   }
 
   private fail(what: string, error: unknown): undefined {
@@ -172,7 +179,12 @@ export class RunningComparison {
     this.end('some of the columns are of types that cannot be compared');
   }
 
-  private async takeIn(role: TableRole, shard: TableStage, stream: RowStream): Promise<RowTotals | undefined> {
+  private async takeIn(
+    role: TableRole,
+    shard: TableStage,
+    stream: RowStream,
+    addsUp: boolean,
+  ): Promise<Intake | undefined> {
     const side = this.sideOf(role);
     const matching = await this.matching();
     this.checkColumns(role, shard, stream.layout, matching.layouts);
@@ -185,12 +197,15 @@ export class RunningComparison {
     await this.turn?.begun;
     if (this.stop.signal.aborted) return undefined;
 
-    const intake = new Intake(stream.layout, matching, side.spool, side.shards?.length);
+    const intake = new Intake(stream.layout, matching, side.spool, { shard: side.shards?.length, addsUp });
     side.intakes.push(intake);
     side.shards?.push(shardName(shard));
     side.statements.push(stream.statement);
-    await stream.read((batch) => intake.take(batch));
-    return intake.totals();
+    await stream.read((batch) => {
+      this.stop.signal.throwIfAborted();
+      intake.take(batch);
+    });
+    return intake;
   }
 
   private takeTurn(): Turn {

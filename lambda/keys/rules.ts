@@ -71,6 +71,10 @@ function uuidFromText(span: Span): void {
   point(span, uuid);
 }
 
+const lowerUuid: KeyRule = (span) => {
+  if (span.end - span.start === 36) uuidFromText(span);
+};
+
 /** Bytes that are lacking at the end are zeros. */
 function uuidFromBytes(span: Span): void {
   for (let digit = 0; digit < 32; digit++) {
@@ -136,6 +140,7 @@ export function keyRule(own: KeyType, types: KeyType[], zone: string): KeyRule |
   const shortUuids = bareUuids && paddedWidth(types) >= 16;
   const inBytes = types.find(({ isBinary }) => isBinary) ?? types.find(({ width }) => width);
   const fromHex = inBytes && !numbers ? hexRule(inBytes) : undefined;
+  if (!zeros && !spaces && !numbers && !bareUuids && !fromHex) return lowerUuid;
   const unpad: KeyRule = (span) => {
     if (zeros) trim(span, 0);
     // Among bytes that are no text, a space is data.

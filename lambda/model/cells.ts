@@ -2,18 +2,24 @@
 
 import type { TableTotals } from './report.ts';
 
-export const BATCH_ROWS = 500;
+/** compare/format.ts has room for this many. */
+export const BATCH_ROWS = 2000;
+const BATCH_BYTES = 262_144;
 
 /** Rows, valid only during the call that receives them. A cell's place is `column * BATCH_ROWS + row`. */
 export class RowBatch {
   bytes: Buffer = Buffer.alloc(0);
   view: DataView = new DataView(this.bytes.buffer);
   rows = 0;
-  /** The bytes of the longest row. */
+  /** Where the rows' bytes begin and end, and how many the longest row has. */
+  from = 0;
+  to = 0;
   longest = 0;
   /** A NULL starts at -1. */
   readonly starts: Int32Array;
   readonly ends: Int32Array;
+  /** How many of `bytes` are in use. */
+  filled = 0;
   private readonly sink: RowSink;
 
   constructor(columns: number, sink: RowSink) {
@@ -22,16 +28,31 @@ export class RowBatch {
     this.sink = sink;
   }
 
-  /** The next rows lie in these bytes. */
-  moveTo(bytes: Buffer): void {
-    this.handOver();
-    this.bytes = bytes;
-    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  /**
+   * Copies a driver's bytes in, since a batch costs as much as many rows do, and returns where they begin. The last
+   * `unread` bytes before them stay before them.
+   */
+  append(more: Buffer, unread = 0): number {
+    if (this.filled + more.length > this.bytes.length) {
+      this.handOver();
+      const { bytes, filled } = this;
+      if (unread + more.length > bytes.length) {
+        this.bytes = Buffer.allocUnsafeSlow(Math.max(2 * unread + more.length, BATCH_BYTES));
+        this.view = new DataView(this.bytes.buffer);
+      }
+      this.filled = bytes.copy(this.bytes, 0, filled - unread, filled);
+    }
+    const start = this.filled;
+    this.bytes.set(more, start);
+    this.filled += more.length;
+    return start;
   }
 
   /** The cells of the row at `rows` have been located. */
-  endRow(length: number): void {
-    if (length > this.longest) this.longest = length;
+  endRow(start: number, end: number): void {
+    if (this.rows === 0) this.from = start;
+    this.to = end;
+    if (end - start > this.longest) this.longest = end - start;
     if (++this.rows === BATCH_ROWS) this.handOver();
   }
 

@@ -41,24 +41,6 @@ function calendarMicros(bytes: Buffer, start: number, end: number): number {
   return last.midnight + micros;
 }
 
-const lastMinute = { words: new Int32Array(4), micros: new Float64Array(1) };
-
-/** Reads `YYYY-MM-DD hh:mm:ss`. Rows tend to come in the order of their time, so the last minute is remembered. */
-export function wholeSecondMicros(bytes: Buffer, view: DataView, start: number): number {
-  const { words, micros } = lastMinute;
-  const isKnown =
-    view.getInt32(start + 12, true) === words[3] &&
-    view.getInt32(start + 8, true) === words[2] &&
-    view.getInt32(start + 4, true) === words[1] &&
-    view.getInt32(start, true) === words[0];
-  const seconds = pair(bytes, start + 17) * 1e6;
-  if (!isKnown) {
-    for (let word = 0; word < 4; word++) words[word] = view.getInt32(start + word * 4, true);
-    micros[0] = calendarMicros(bytes, start, start + 19) - seconds;
-  }
-  return (micros[0] as number) + seconds;
-}
-
 function epochMicros(bytes: Buffer, start: number, end: number, unitsPerSecond: number): number {
   let worth = 1e6 / unitsPerSecond;
   let units = 0;

@@ -1,6 +1,6 @@
 // Reads the totals of a pipeline's recent days again, and finds those that are no longer what their reports say.
 
-import { ageOf, type SignOfAge } from '../gather/age.ts';
+import { ageOfRows, type SignOfAge } from '../gather/age.ts';
 import { ifRead, storedReportOf } from '../gather/earlier.ts';
 import { goneShards } from '../gather/gone-shards.ts';
 import { type DayTotals, gatherDays } from '../gather/look-back.ts';
@@ -42,7 +42,7 @@ async function signOfAge(
 ): Promise<SignOfAge | undefined> {
   const rows = totals[side]?.rows ?? 0;
   if (rows >= (stored.stages[side]?.rows ?? 0)) return undefined;
-  return ageOf(reading, side, side === 'business' && rows === 0);
+  return ageOfRows(reading, side, side === 'business' && rows === 0);
 }
 
 interface Finding {

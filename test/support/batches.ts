@@ -3,8 +3,7 @@ import { BATCH_ROWS, RowBatch } from '../../lambda/model/cells.ts';
 /** Hands an intake rows of texts, as a source would. */
 export function feed(intake, rows) {
   const batch = new RowBatch(rows[0]?.length ?? 0, (full) => intake.take(full));
-  batch.moveTo(Buffer.from(rows.flat().join('')));
-  let at = 0;
+  let at = batch.append(Buffer.from(rows.flat().join('')));
   for (const cells of rows) {
     const start = at;
     for (const [column, cell] of cells.entries()) {
@@ -12,7 +11,7 @@ export function feed(intake, rows) {
       at += Buffer.byteLength(cell ?? '');
       batch.ends[column * BATCH_ROWS + batch.rows] = at;
     }
-    batch.endRow(at - start);
+    batch.endRow(start, at);
   }
   batch.handOver();
 }

@@ -42,7 +42,8 @@ function importOf(file, { type, source, importKind, exportKind }) {
   const name = source.value ?? 'a computed name';
   const isPackage = source.value !== undefined && !name.startsWith('.');
   return {
-    target: name.startsWith('.') ? posix.join(posix.dirname(file), name) : name,
+    // The kernel's compiler takes its imports without an extension.
+    target: name.startsWith('.') ? posix.join(posix.dirname(file), posix.extname(name) ? name : `${name}.ts`) : name,
     isPackage,
     isLoaded: type !== 'TSImportType' && (importKind ?? exportKind) !== 'type',
   };

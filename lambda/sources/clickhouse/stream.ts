@@ -6,8 +6,7 @@ import type { ClickHouseLink } from './connect.ts';
 const formOf = ({ width = 0, isNeverNull }: StreamedCell): number => 2 * width + (isNeverNull ? 0 : 1);
 
 /** Returns where the row ends, or -1 when the bytes end first. */
-function locateCells({ bytes, starts, ends, rows }: RowBatch, forms: Int32Array, offset: number): number {
-  const size = bytes.length;
+function locateCells({ bytes, filled: size, starts, ends, rows }: RowBatch, forms: Int32Array, offset: number): number {
   let at = offset;
   for (let column = 0, cell = rows; column < forms.length; column++, cell += BATCH_ROWS) {
     const form = forms[column] as number;
@@ -29,15 +28,14 @@ function locateCells({ bytes, starts, ends, rows }: RowBatch, forms: Int32Array,
   return at > size ? -1 : at;
 }
 
-/** Returns the start of a row that the next chunk will finish. */
-function addRows(batch: RowBatch, forms: Int32Array): Buffer {
-  let offset = 0;
-  for (let end = locateCells(batch, forms, 0); end > offset; end = locateCells(batch, forms, offset)) {
-    batch.endRow(end - offset);
+/** Returns how many bytes are left, of a row that the next chunk will finish. */
+function addRows(batch: RowBatch, forms: Int32Array, start: number): number {
+  let offset = start;
+  for (let end = locateCells(batch, forms, offset); end > offset; end = locateCells(batch, forms, offset)) {
+    batch.endRow(offset, end);
     offset = end;
   }
-  batch.handOver();
-  return batch.bytes.subarray(offset);
+  return batch.filled - offset;
 }
 
 /** In RowBinary, a cell is a flag if it may be NULL, a length if it is a text, and then its bytes. */
@@ -49,14 +47,9 @@ export async function streamClickHouse(
 ): Promise<void> {
   const batch = new RowBatch(cells.length, sink);
   const forms = Int32Array.from(cells, formOf);
-  let [room, rest] = [batch.bytes, batch.bytes];
-  for await (const chunk of stream(`${sql}\nFORMAT RowBinary`)) {
-    const length = rest.length + chunk.length;
-    if (length > room.length) room = Buffer.alloc(2 * length);
-    if (rest.buffer !== room.buffer || rest.byteOffset > 0) rest.copy(room);
-    chunk.copy(room, rest.length);
-    batch.moveTo(room.subarray(0, length));
-    rest = addRows(batch, forms);
-  }
-  if (rest.length > 0) throw new Error('the answer ended in the middle of a row');
+  let unread = 0;
+  for await (const chunk of stream(`${sql}\nFORMAT RowBinary`))
+    unread = addRows(batch, forms, batch.append(chunk, unread) - unread);
+  if (unread > 0) throw new Error('the answer ended in the middle of a row');
+  batch.handOver();
 }

@@ -26,9 +26,8 @@ const [END_MARK, ERROR_MARK] = [0xfe, 0xff];
 const endsRows = ({ buffer, offset, end }: Packet): boolean =>
   (buffer[offset] as number) >= END_MARK && (buffer[offset] === ERROR_MARK || end - offset < 0xffffff);
 
-function addRow(batch: RowBatch, { buffer, offset, end }: Packet): void {
-  if (buffer !== batch.bytes) batch.moveTo(buffer);
-  const { starts, ends } = batch;
+function addRow(batch: RowBatch, offset: number, end: number): void {
+  const { bytes: buffer, starts, ends } = batch;
   for (let cell = batch.rows, at = offset; cell < starts.length; cell += BATCH_ROWS) {
     let length = buffer[at++] as number;
     if (length === NULL_MARK) {
@@ -44,7 +43,7 @@ function addRow(batch: RowBatch, { buffer, offset, end }: Packet): void {
     at += length;
     ends[cell] = at;
   }
-  batch.endRow(end - offset);
+  batch.endRow(offset, end);
 }
 
 /** mysql2 has no public way to a row's bytes. So from the first row to the last, its parser's packets come here. */
@@ -55,6 +54,11 @@ export function streamMysql(connection: Connection, sql: string, columns: number
     const { packetParser: parser } = driver;
     const [driverState, toDriver] = [query.row, parser.onPacket];
     const batch = new RowBatch(columns, untilItThrows(sink, reject));
+    let [chunk, chunkStart]: [Buffer | undefined, number] = [undefined, 0];
+    const add = ({ buffer, offset, end }: Packet): void => {
+      if (buffer !== chunk) [chunk, chunkStart] = [buffer, batch.append(buffer)];
+      addRow(batch, chunkStart + offset, chunkStart + end);
+    };
     const handBack = (packet: Packet): void => {
       batch.handOver();
       parser.onPacket = toDriver;
@@ -63,12 +67,12 @@ export function streamMysql(connection: Connection, sql: string, columns: number
     };
     const takePacket = (packet: Packet): void => {
       if (endsRows(packet)) handBack(packet);
-      else addRow(batch, packet);
+      else add(packet);
     };
     query.row = function firstRow(packet, owner): unknown {
       if (endsRows(packet)) return driverState.call(this, packet, owner);
       parser.onPacket = takePacket;
-      addRow(batch, packet);
+      add(packet);
       return firstRow;
     };
   });

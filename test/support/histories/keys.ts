@@ -2,6 +2,7 @@
 import { compareRows } from '../../../lambda/compare/bridge.ts';
 import { Currencies } from '../../../lambda/compare/currencies.ts';
 import { Intake } from '../../../lambda/compare/intake.ts';
+import { Kernel } from '../../../lambda/compare/kernel.ts';
 import { Spool } from '../../../lambda/compare/spool.ts';
 import { feed } from '../batches.ts';
 
@@ -37,8 +38,8 @@ const layoutOf = ({ type }) => ({
   dimensions: [],
 });
 
-function sideOf(rows, own, matching) {
-  const spool = new Spool();
+function sideOf(rows, own, matching, side) {
+  const spool = new Spool(matching.kernel, side);
   const intake = new Intake(layoutOf(own), matching, spool);
   feed(
     intake,
@@ -50,13 +51,14 @@ function sideOf(rows, own, matching) {
 export async function compareKeys(books, final, { business, aggregate }, spelling, summing) {
   const written = SPELLINGS[spelling];
   const layouts = [layoutOf(written.books), layoutOf(written.warehouse)];
-  const matching = { layouts, window: WINDOW, currencies: new Currencies() };
-  const sides = [sideOf(books, written.books, matching), sideOf(final, written.warehouse, matching)];
+  const matching = { layouts, window: WINDOW, currencies: new Currencies(), kernel: Kernel.take() };
+  const sides = [sideOf(books, written.books, matching, 0), sideOf(final, written.warehouse, matching, 1)];
   const { bridge, comparison } = await compareRows(
     { against: 'aggregate', keyNames: ['id'], statements: [], hasAmount: true, business, aggregate },
     { ...matching, sides, warehouse: aggregate, margin: 0, summing },
     new AbortController().signal,
   );
   for (const { spool } of sides) spool.close();
+  matching.kernel.release();
   return { bridge, comparison };
 }

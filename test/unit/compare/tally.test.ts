@@ -1,9 +1,10 @@
 import Big from 'big.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { IN_WINDOW, putAmount } from '../../../lambda/compare/amounts.ts';
 import { Currencies } from '../../../lambda/compare/currencies.ts';
+import { IN_WINDOW, VALUES } from '../../../lambda/compare/format.ts';
 import { Intake } from '../../../lambda/compare/intake.ts';
+import { Kernel } from '../../../lambda/compare/kernel.ts';
 import { Spool } from '../../../lambda/compare/spool.ts';
 import { RunningTotals } from '../../../lambda/compare/tally.ts';
 import { feed } from '../../support/batches.ts';
@@ -33,17 +34,16 @@ const row = fc.record({
 
 test("the rows' totals are exact, by currency, and leave out the margins", () => {
   const holds = (rows) => {
-    const spool = new Spool();
-    const intake = new Intake(
-      layout,
-      { layouts: [layout, layout], window: WINDOW, currencies: new Currencies() },
-      spool,
-    );
+    const kernel = Kernel.take();
+    const spool = new Spool(kernel, 0);
+    const matching = { layouts: [layout, layout], window: WINDOW, currencies: new Currencies(), kernel };
+    const intake = new Intake(layout, matching, spool, { addsUp: true });
     feed(
       intake,
       rows.map(({ at, amount, currency }, key) => [at, String(key), amount, currency]),
     );
     spool.close();
+    kernel.release();
 
     const inside = rows.filter(({ at }) => at.startsWith('2026-08-14'));
     const byCurrency = (amounts, size = (figure) => figure) => {
@@ -66,11 +66,10 @@ test("the rows' totals are exact, by currency, and leave out the margins", () =>
 });
 
 test('a total beyond 2^53 loses no unit', () => {
-  const words = new Int32Array(2);
-  putAmount(words, 0, Buffer.from('999999999'), 0, 9, 0);
-  words[0] |= IN_WINDOW;
+  // Every row's amount is at address 0.
+  const words = new Int32Array(VALUES);
+  words.set([IN_WINDOW | (9 << 16), 999_999_999]);
   const tally = new RunningTotals();
-  const heads = new Int32Array(499);
-  for (let batch = 0; batch < 20_000; batch++) tally.add(words, heads, 499);
+  for (let batch = 0; batch < 20_000; batch++) tally.add(words, 499);
   expect(String(tally.totals().get(0).net).replace(/0{120}$/, '')).toBe(String(999_999_999n * 499n * 20_000n));
 });
