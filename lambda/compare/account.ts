@@ -4,7 +4,7 @@ import type { Effect } from './classify.ts';
 
 const OTHER_VALUES = '(other)';
 /** For one dimension, over all the currencies. Further values are counted together. */
-const MOST_COUNTED = 100_000;
+const MOST_COUNTED = 50_000;
 const MOST_SHOWN = 50;
 
 class Sum {

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { type KeyRule, keyRule } from '../keys/rules.ts';
 import { keyShower } from '../keys/text.ts';
 import { BATCH_ROWS, type ColumnType } from '../model/cells.ts';
-import { instantReader, isoMicros, readingIn } from '../model/clock.ts';
+import { convertReadings, instantReader, isoMicros, readingIn } from '../model/clock.ts';
 import { integerAt, readNumber } from './amounts.ts';
 import { DOUBLES, MOST_AMOUNT_WORDS, VALUE_WORDS } from './format.ts';
 import { doublePacker, numberPacker, type Packer, readTimes, textPacker } from './packers.ts';
@@ -65,9 +65,8 @@ function instantCodec(types: ColumnType[]): ColumnCodec {
       return (loaded, column) => {
         readTimes(loaded, column, time, DOUBLES);
         if (time.zone === zone) return;
-        const { doubles } = loaded.kernel;
-        for (let at = DOUBLES / 8, end = at + loaded.batch.rows; at < end; at++)
-          doubles[at] = toReading(fromOwn(doubles[at] as number));
+        const readings = loaded.kernel.doubles.subarray(DOUBLES / 8, DOUBLES / 8 + loaded.batch.rows);
+        convertReadings(readings, (reading) => toReading(fromOwn(reading)));
       };
     },
     (reading) => showInstant(Number.isFinite(reading) ? toInstant(reading) : reading),

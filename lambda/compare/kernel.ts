@@ -4,6 +4,7 @@ import { KERNEL_BASE64 } from './kernel-binary.ts';
 
 interface KernelFunctions {
   memory: { buffer: ArrayBuffer; grow(pages: number): number };
+  hasCellOf(rows: number, bytes: number, longest: number): number;
   packFields(rows: number, base: number, flagOfNull: number): void;
   packNumbers(rows: number, base: number, width: number, scale: number): number;
   packDoubles(rows: number): void;

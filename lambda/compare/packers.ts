@@ -57,7 +57,9 @@ export function textPacker(rule: KeyRule | undefined, longest: number, shorten: 
   return (loaded, column) => {
     const { kernel, batch, base } = loaded;
     select(loaded, column);
-    if (rule || batch.longest > longest) rewrite(loaded, rule, longest, shorten);
+    const changesAny = rule && rule.onlyBytes === undefined;
+    if (changesAny || kernel.run.hasCellOf(batch.rows, rule?.onlyBytes ?? -1, longest))
+      rewrite(loaded, rule, longest, shorten);
     kernel.run.packFields(batch.rows, base, flagOfNull);
   };
 }

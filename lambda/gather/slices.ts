@@ -16,12 +16,15 @@ import { requestFor } from './totals.ts';
 
 type Role = 'business' | 'aggregate';
 
+/** Totals as one text, since a hundred thousand objects and their figures take several times the memory. */
+type PackedSums = string;
+
 interface SlicedSide {
   role: Role;
   /** As this side's `breakdownBy` has it. */
   dimension: string;
   /** Shards may differ in a column's type, and so in how they write a value. The keys are the types, as JSON. */
-  byType: Map<string, Map<string, SliceSum>>;
+  byType: Map<string, Map<string, PackedSums>>;
   isOverLimit: boolean;
   isStale: boolean;
   failure?: string;
@@ -30,13 +33,20 @@ interface SlicedSide {
 
 const sliceKey = (currency: string | null, value: string | null): string => JSON.stringify([currency, value]);
 
+/** Adds figure to figure. An empty one is absent. */
+function addSums(known: PackedSums | undefined, figures: string[]): PackedSums {
+  const earlier = known?.split(' ') ?? [];
+  return figures
+    .map((figure, at) => (figure && earlier[at] ? add(earlier[at], figure) : figure || earlier[at]))
+    .join(' ');
+}
+
 function addShard(side: SlicedSide, type: KeyType, sums: SliceSum[]): void {
-  const known = side.byType.get(JSON.stringify(type)) ?? new Map<string, SliceSum>();
+  const known = side.byType.get(JSON.stringify(type)) ?? new Map<string, PackedSums>();
   side.byType.set(JSON.stringify(type), known);
-  for (const sum of sums) {
-    const key = sliceKey(sum.currency, sum.bytes);
-    const { total, gross = '0' } = known.get(key) ?? {};
-    known.set(key, total ? { ...sum, total: add(total, sum.total), gross: sum.gross && add(gross, sum.gross) } : sum);
+  for (const { currency, bytes, total, gross = '' } of sums) {
+    const key = sliceKey(currency, bytes);
+    known.set(key, addSums(known.get(key), [total, gross]));
   }
   side.isOverLimit ||= known.size > LIMITS.slices;
 }
@@ -70,27 +80,29 @@ async function readSide(whole: Reading, role: Role, place: number, countsFirst: 
 type Paired = Omit<SliceTotal, 'dimension' | 'difference'>;
 
 /** Values are the same where keys would be. It empties the sides. */
-function pair(sides: SlicedSide[], zone: string): Iterable<Paired> {
+function* pair(sides: SlicedSide[], zone: string): Iterable<Paired> {
   const types = sides.flatMap(({ byType }) => [...byType.keys()].map((type): KeyType => JSON.parse(type)));
   const show = keyShower(types);
-  const paired = new Map<string, Paired>();
+  const paired = new Map<string, PackedSums>();
   for (const { role, byType } of sides) {
     for (const [type, sums] of byType) {
       const rule = keyRule(JSON.parse(type), types, zone);
-      for (const { bytes, currency, total, gross } of sums.values()) {
+      for (const [written, packed] of sums) {
+        const [currency, bytes]: [string | null, string | null] = JSON.parse(written);
+        const [total = '', gross = ''] = packed.split(' ');
         const span = bytes === null ? null : { bytes: Buffer.from(bytes, 'latin1'), start: 0, end: bytes.length };
         if (span) rule?.(span);
-        const value = span && show(span);
-        const key = sliceKey(currency, value);
-        const slice = paired.get(key) ?? { value, currency, business: '0', aggregate: '0' };
-        slice[role] = add(slice[role], total);
-        if (gross) slice.base = add(slice.base ?? '0', gross);
-        paired.set(key, slice);
+        const key = sliceKey(currency, span && show(span));
+        paired.set(key, addSums(paired.get(key), role === 'business' ? [total, '', gross] : ['', total, gross]));
+        sums.delete(written);
       }
     }
-    byType.clear();
   }
-  return paired.values();
+  for (const [key, packed] of paired) {
+    const [currency, value]: [string | null, string | null] = JSON.parse(key);
+    const [business, aggregate, base] = packed.split(' ');
+    yield { value, currency, business: business || '0', aggregate: aggregate || '0', ...(base && { base }) };
+  }
 }
 
 /** A limit that cannot be applied must not look as if it held. */

@@ -11,7 +11,11 @@ export interface Span {
 }
 
 /** Points a span at its key's normal form, which lasts until the next call of any rule. */
-export type KeyRule = (span: Span) => void;
+export interface KeyRule {
+  (span: Span): void;
+  /** Set when it changes no key of another length, so that a caller may pass those over. */
+  onlyBytes?: number;
+}
 
 const HEX = Buffer.from('0123456789abcdef');
 const LOWER_HEX = Uint8Array.from({ length: 256 }, (_, byte) =>
@@ -74,6 +78,7 @@ function uuidFromText(span: Span): void {
 const lowerUuid: KeyRule = (span) => {
   if (span.end - span.start === 36) uuidFromText(span);
 };
+lowerUuid.onlyBytes = 36;
 
 /** Bytes that are lacking at the end are zeros. */
 function uuidFromBytes(span: Span): void {

@@ -94,6 +94,19 @@ export function readingIn(zone: string | undefined): (micros: number) => number 
   return (micros) => micros + offsetAt(Math.floor(micros / 1000 / QUARTER_MS)) * 60e6;
 }
 
+/** From one clock to another, in place. `convert` is asked once for each run of readings in a quarter of an hour. */
+export function convertReadings(readings: Float64Array, convert: (reading: number) => number): void {
+  for (let at = 0, from = 0, to = 0, shift = 0; at < readings.length; at++) {
+    const reading = readings[at] as number;
+    if (!(reading >= from && reading < to)) {
+      from = Math.floor(reading / 1000 / QUARTER_MS) * QUARTER_MS * 1000;
+      to = from + QUARTER_MS * 1000;
+      shift = convert(from) - from || 0;
+    }
+    readings[at] = reading + shift;
+  }
+}
+
 /** The hour of an instant's day, from "00" to "23". */
 export function hourReader(zone: string): (micros: number) => string {
   const hourAt = remembered((quarter) => {

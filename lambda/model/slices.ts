@@ -43,27 +43,34 @@ function largestFirst(slices: SliceTotal[]): SliceTotal[] {
     .map(({ slice }) => slice);
 }
 
+/** The largest, and the one that is furthest off by ratio. Those that it drops could be neither among more. */
+function worthKeeping(slices: SliceTotal[]): SliceTotal[] {
+  const listed = largestFirst(slices).slice(0, MOST_SLICES_LISTED);
+  const furthest = furthestOff([...listed, ...slices]);
+  return furthest && !listed.includes(furthest) ? [...listed, furthest] : listed;
+}
+
 /** A slice that one side lacks is zero there, as when a Summing table has dropped it. */
 export function compareSlices(
   dimension: string,
   all: Iterable<Omit<SliceTotal, 'dimension' | 'difference'>>,
 ): ComparedSlices {
-  const differing: SliceTotal[] = [];
+  let kept: SliceTotal[] = [];
   const gross = new Map<string | null, string>();
-  let slices = 0;
+  let [slices, differing] = [0, 0];
   for (const { value, currency, business, aggregate, base } of all) {
     slices++;
     if (Big(business).eq(aggregate)) continue;
     const figures = sideBySide(business, aggregate);
-    differing.push({ dimension, value, currency, ...figures, ...(base && { base }) });
+    kept.push({ dimension, value, currency, ...figures, ...(base && { base }) });
+    if (++differing % (10 * MOST_SLICES_LISTED) === 0) kept = worthKeeping(kept);
     gross.set(currency, add(gross.get(currency) ?? '0', figures.difference.replace('-', '')));
   }
-  const listed = largestFirst(differing).slice(0, MOST_SLICES_LISTED);
-  const furthest = furthestOff([...listed, ...differing]);
-  if (furthest && !listed.includes(furthest)) listed.splice(-1, 1, furthest);
+  const listed = worthKeeping(kept);
+  if (listed.length > MOST_SLICES_LISTED) listed.splice(-2, 1);
   return {
     slices,
-    differing: differing.length,
+    differing,
     listed,
     gross: [...gross].map(([currency, amount]) => ({ currency, amount })),
   };

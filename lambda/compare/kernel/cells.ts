@@ -95,3 +95,12 @@ function timeOfDay(start: i32, end: i32): f64 {
     micros += (i32(load<u8>(at)) - ZERO) * worth;
   return f64(twoDigits(start + 11) * 3600 + twoDigits(start + 14) * 60 + twoDigits(start + 17)) * 1e6 + f64(micros);
 }
+
+/** Whether any cell has exactly `bytes`, or more than `longest`. */
+export function hasCellOf(rows: i32, bytes: i32, longest: i32): bool {
+  for (let row = 0; row < rows * 4; row += 4) {
+    const length = load<i32>(CELL_ENDS + row) - load<i32>(CELL_STARTS + row);
+    if (load<i32>(CELL_STARTS + row) >= 0 && (length === bytes || length > longest)) return true;
+  }
+  return false;
+}

@@ -407,3 +407,24 @@ describe('the line on what was compared', () => {
     );
   });
 });
+
+test('among thousands of slices that differ, the largest and the one furthest off are kept, in any order', () => {
+  const all = Array.from({ length: 5000 }, (_, at) => ({
+    value: `s${at}`,
+    currency: null,
+    business: '100000',
+    aggregate: String(100_002 + at),
+  }));
+  const small = { value: 'small', currency: null, business: '1', aggregate: '2' };
+  const largest = all
+    .slice(-199)
+    .map(({ value }) => value)
+    .reverse();
+  for (const slices of [
+    [small, ...all],
+    [...all.toReversed(), small],
+  ]) {
+    const { listed, differing } = compareSlices('shop', slices);
+    expect([differing, listed.map(({ value }) => value)]).toEqual([5001, [...largest, 'small']]);
+  }
+});
