@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { type KeyRule, keyRule } from '../keys/rules.ts';
 import { keyShower } from '../keys/text.ts';
 import { BATCH_ROWS, type ColumnType } from '../model/cells.ts';
-import { convertReadings, instantReader, isoMicros, readingIn } from '../model/clock.ts';
+import { convertReadings, instantReader, isoMicros, MOST_MICROS, readingIn } from '../model/clock.ts';
 import { integerAt, readNumber } from './amounts.ts';
 import { DOUBLES, MOST_AMOUNT_WORDS, VALUE_WORDS } from './format.ts';
 import { doublePacker, numberPacker, type Packer, readTimes, textPacker } from './packers.ts';
@@ -53,7 +53,8 @@ function doubleCodec(fill: (own: ColumnType) => Packer, show: (value: number) =>
   };
 }
 
-const showInstant = (micros: number): string => (Math.abs(micros) < 8e18 ? isoMicros(micros) : String(micros));
+const showNoTime = (reading: number): string =>
+  Number.isFinite(reading) ? 'a day that no calendar has' : String(reading);
 
 /** Where a side has no zone, both are read on its clock: in the hour that repeats, its reading stands for two instants. */
 function instantCodec(types: ColumnType[]): ColumnCodec {
@@ -69,7 +70,7 @@ function instantCodec(types: ColumnType[]): ColumnCodec {
         convertReadings(readings, (reading) => toReading(fromOwn(reading)));
       };
     },
-    (reading) => showInstant(Number.isFinite(reading) ? toInstant(reading) : reading),
+    (reading) => (Math.abs(reading) < MOST_MICROS ? isoMicros(toInstant(reading)) : showNoTime(reading)),
   );
 }
 

@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { DASH, DOT, NINE, SPACE, ZERO } from '../model/ascii.ts';
 import type { KeyType } from '../model/cells.ts';
-import { instantReader, readMicros } from '../model/clock.ts';
+import { instantReader, MOST_MICROS, readMicros } from '../model/clock.ts';
 
 export interface Span {
   bytes: Buffer;
@@ -116,7 +116,7 @@ function instantRule({ time }: KeyType, zone: string): KeyRule {
   };
   return (span) => {
     const micros = time ? instantOf(readMicros(span.bytes, span.start, span.end, time)) : fromText(span);
-    if (Number.isFinite(micros)) point(span, written, written.write(`\0${micros}`, 'latin1'));
+    if (Math.abs(micros) < MOST_MICROS) point(span, written, written.write(`\0${micros}`, 'latin1'));
   };
 }
 

@@ -1,7 +1,7 @@
 import { DateTime, IANAZone } from 'luxon';
 import { DASH, DOT, NINE, ZERO } from './ascii.ts';
 import type { TimeFormat } from './cells.ts';
-import { HOUR_MS, type Window } from './window.ts';
+import { DAY_MS, HOUR_MS, type Window } from './window.ts';
 
 // No zone changes its offset within a quarter of an hour, and asking for one takes microseconds.
 const QUARTER_MS = 900_000;
@@ -28,12 +28,24 @@ const pair = (bytes: Buffer, at: number): number => (bytes[at] as number) * 10 +
 
 const last = { date: -1, midnight: Number.NaN };
 
+/** Beyond this, a reading is no time. */
+export const MOST_MICROS = 8e18;
+
+/** MySQL can hold days that no calendar has, such as 2024-03-00. Each gets a reading of its own, beyond any real one. */
+function midnightOf(year: number, month: number, day: number): number {
+  const date = new Date(0);
+  // Date.UTC would take the year 1 for 1901.
+  date.setUTCFullYear(year, month - 1, day);
+  const isReal = date.getUTCMonth() === month - 1 && date.getUTCDate() === day;
+  return isReal ? date.getTime() * 1000 : -MOST_MICROS - (year * 10_000 + month * 100 + day + 2) * DAY_MS * 1000;
+}
+
 function calendarMicros(bytes: Buffer, start: number, end: number): number {
   const year = pair(bytes, start) * 100 + pair(bytes, start + 2);
   const month = pair(bytes, start + 5);
   const day = pair(bytes, start + 8);
   const date = year * 10_000 + month * 100 + day;
-  if (date !== last.date) Object.assign(last, { date, midnight: Date.UTC(year, month - 1, day) * 1000 });
+  if (date !== last.date) Object.assign(last, { date, midnight: midnightOf(year, month, day) });
   if (end - start < 19) return last.midnight;
   let micros = (pair(bytes, start + 11) * 3600 + pair(bytes, start + 14) * 60 + pair(bytes, start + 17)) * 1e6;
   for (let at = start + 20, worth = 100_000; at < end && worth >= 1; at++, worth /= 10)
@@ -50,15 +62,18 @@ function epochMicros(bytes: Buffer, start: number, end: number, unitsPerSecond: 
     if (digit < 0 || digit > 9) break;
     units = units * 10 + digit;
   }
-  let micros = units * worth;
+  const whole = units * worth;
+  let fraction = 0;
   if (at < end && bytes[at] === DOT) {
     for (at++; at < end && (bytes[at] as number) <= NINE; at++) {
       worth /= 10;
-      if (worth >= 1) micros += ((bytes[at] as number) - ZERO) * worth;
+      if (worth >= 1) fraction += ((bytes[at] as number) - ZERO) * worth;
     }
   }
   // What is left is a sign or an exponent.
-  return at === end ? micros : Math.round(Number(bytes.toString('latin1', start, end)) * (1e6 / unitsPerSecond));
+  return at === end
+    ? whole + fraction
+    : Math.round(Number(bytes.toString('latin1', start, end)) * (1e6 / unitsPerSecond));
 }
 
 /** A time's reading: microseconds since 1970, on its own clock where it has one. It is exact until the year 2255. */

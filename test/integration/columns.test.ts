@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { BOOKS, compare, itemise, ordersIn } from '../support/compared.ts';
-import { NOON, SOURCES } from '../support/world.ts';
+import { execute, NOON, SOURCES } from '../support/world.ts';
 
 /** Orders of 10.00 whose further columns have the given types and values. */
 async function withColumns(source, types, rows) {
@@ -157,4 +157,34 @@ test.each([
     `columns cannot be compared: c0 is VARCHAR in business, and c0 is ${type}`,
   );
   expect(report.checks.deviation).toMatchObject({ verdict: 'fail', value: '-0.5' });
+});
+
+test('an infinite date, the year 1 and a day that no calendar has are taken for no other', async () => {
+  const business = await withColumns(
+    'postgres',
+    ['timestamp', 'date'],
+    [
+      ['2000-01-01', 'infinity'],
+      ['0001-01-01', null],
+    ],
+  );
+  const aggregate = await withColumns(
+    'clickhouse',
+    ["DateTime64(3, 'UTC')", 'Nullable(Date)'],
+    [
+      ['2000-01-01', null],
+      ['1901-01-01', null],
+    ],
+  );
+  expect(shown(await itemise({ business, aggregate }))).toEqual([
+    ['1', 'c1', 'infinity', null],
+    ['2', 'c0', '0001-01-01T00:00:00Z', '1901-01-01T00:00:00Z'],
+  ]);
+
+  const march = await withColumns('mysql', ['DATETIME'], [['2024-02-29'], ['2024-02-29']]);
+  await execute('mysql', `UPDATE /*+ SET_VAR(sql_mode = '') */ ${march.table} SET c0 = '2024-03-00' WHERE id = 2`);
+  const leapDays = await withColumns('clickhouse', ["DateTime('UTC')"], [['2024-02-29'], ['2024-02-29']]);
+  expect(shown(await itemise({ business: march, aggregate: leapDays }))).toEqual([
+    ['2', 'c0', 'a day that no calendar has', '2024-02-29T00:00:00Z'],
+  ]);
 });

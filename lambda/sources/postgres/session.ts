@@ -77,7 +77,10 @@ function postgresDialect(zone: string): Dialect {
       typeName === 'MONEY' ? { sql: `${expression}::numeric::text` } : undefined,
     // Unlike a date-time's text, its epoch does not depend on DateStyle.
     streamedTime: (expression, { kind }) => ({
-      sql: kind === 'date' ? `to_char(${expression}, 'YYYY-MM-DD')` : `date_part('epoch', ${expression})::text`,
+      sql:
+        kind === 'date'
+          ? `COALESCE(to_char(${expression}, 'YYYY-MM-DD'), ${expression}::text)`
+          : `date_part('epoch', ${expression})::text`,
       unitsPerSecond: 1,
     }),
     identity: (expression, { kind }) => (kind === 'other' ? `${expression}::text COLLATE "C"` : expression),

@@ -105,3 +105,11 @@ test("a row's day is not taken for that of the row before", () => {
   for (const [row, cell] of cells.entries())
     if (cell !== null) expect(kernel.doubles[READINGS / 8 + row], cell).toBe(microsOf(cell));
 });
+
+test.each([
+  ['0001-01-01 00:00:00', '-62135596800'],
+  ['9999-12-31 23:59:59.997000', '253402300799.997000'],
+])('%s is read as its epoch is', (calendar, epoch) => {
+  readTimes(loaded([calendar, epoch]), 0, { unitsPerSecond: 1 }, READINGS);
+  expect(kernel.doubles[READINGS / 8]).toBe(kernel.doubles[READINGS / 8 + 1]);
+});
