@@ -182,7 +182,10 @@ test('an infinite date, the year 1 and a day that no calendar has are taken for 
   ]);
 
   const march = await withColumns('mysql', ['DATETIME'], [['2024-02-29'], ['2024-02-29']]);
-  await execute('mysql', `UPDATE /*+ SET_VAR(sql_mode = '') */ ${march.table} SET c0 = '2024-03-00' WHERE id = 2`);
+  await execute(
+    'mysql',
+    `SET @mode = @@sql_mode, sql_mode = ''; UPDATE ${march.table} SET c0 = '2024-03-00' WHERE id = 2; SET sql_mode = @mode`,
+  );
   const leapDays = await withColumns('clickhouse', ["DateTime('UTC')"], [['2024-02-29'], ['2024-02-29']]);
   expect(shown(await itemise({ business: march, aggregate: leapDays }))).toEqual([
     ['2', 'c0', 'a day that no calendar has', '2024-02-29T00:00:00Z'],
