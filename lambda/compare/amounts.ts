@@ -43,12 +43,7 @@ export function toUnits(amount: string, places: number): bigint {
   return BigInt(amount.replace('.', '')) * 10n ** BigInt(places - decimalPlaces(amount));
 }
 
-const CENTS = Array.from({ length: 100 }, (_, cents) => `.${String(cents).padStart(2, '0')}`);
-
 export function toDecimal(units: bigint, places: number): string {
-  // Printing a bigint costs several times as much as printing a small whole number.
-  const cents = places === 2 ? Number(units) : -1;
-  if (cents >= 0 && cents < 2 ** 30) return `${(cents / 100) | 0}${CENTS[cents % 100]}`;
   if (places === 0) return String(units);
   const digits = String(absolute(units)).padStart(places + 1, '0');
   return `${units < 0n ? '-' : ''}${digits.slice(0, -places)}.${digits.slice(-places)}`;
