@@ -9,6 +9,7 @@ import {
   isIdle,
   largestRunningSum,
   loggedDay,
+  mostOwedBy,
   recalledDay,
   showsLoss,
   showsStall,
@@ -76,10 +77,10 @@ async function roundBefore(reading: KafkaReading, midnight: number): Promise<Log
 async function withLastRound(reading: KafkaReading, days: LoggedDay[], surplus: number): Promise<LoggedDay[]> {
   const oldest = days.at(-1);
   const walked = oldest ? [...days, ...(await roundBefore(reading, Date.parse(oldest.from)))] : [];
-  const owed = largestRunningSum(walked, 1);
+  const owed = mostOwedBy(walked);
   if (owed >= surplus) return walked;
   const round = await roundBefore(reading, reading.window.from);
-  return largestRunningSum(round, 1) > owed ? round : walked;
+  return mostOwedBy(round) > owed ? round : walked;
 }
 
 /** The days until `owed` rows have been made up, counting only messages that the sink has committed. */

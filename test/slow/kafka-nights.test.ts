@@ -133,3 +133,29 @@ test("a quiet day takes in the last rows of the day before, although that day's 
     stages: { kafka: { rows: 2, late: { carriedIn: 2 } }, partLog: { rows: 4 } },
   });
 });
+
+test('a sink that writes a row for each tombstone still owed the rows that those hide', async () => {
+  const [read, deleted, unread] = [
+    first.slice(0, 500),
+    first.slice(100, 500),
+    [...first.slice(500, 798), ...lastOf(0)],
+  ];
+  const tombstones = deleted.map((order) => ({ ...toMessage(order), value: null }));
+  const next = second.slice(10);
+  const { topic, sink, run } = await pipelineOf([
+    ...read.map(toMessage),
+    ...tombstones,
+    ...[...unread, ...next].map(toMessage),
+  ]);
+  await sink.write(0, [...read, ...deleted]);
+  await commit(topic, 900);
+  expect((await run(0)).stages.kafka).toMatchObject({ rows: 800, tombstones: 400, lag: expect.anything() });
+  await insertRows(clickhouse, sink.table.table, unread);
+  await partLogOf(sink.table, dayAt(1).from + 1000);
+  await sink.write(1, next);
+  await commit(topic);
+  expect(await run(1, { business: await books(next), aggregate: sink.table })).toMatchObject({
+    verdict: 'pass',
+    stages: { kafka: { late: { carriedIn: 300 } } },
+  });
+});

@@ -44,6 +44,12 @@ export function largestRunningSum(days: LoggedDay[], sign: 1 | -1): number {
   return largest;
 }
 
+/** A sink that writes a row for each tombstone owed those too. */
+export function mostOwedBy(days: LoggedDay[]): number {
+  const withTombstones = days.map((day) => ({ ...day, sent: day.sent + (day.tombstones ?? 0) }));
+  return largestRunningSum(withTombstones, 1);
+}
+
 /** The day's shortfall beyond the sink's lag, or less than 0 its surplus. It is 0 where no stall could be shown. */
 export function unexplainedRows({ pipeline, stages: { kafka, partLog }, lag, lagUnknown }: Evidence): number {
   if (!pipeline.kafka?.group || lagUnknown !== undefined || !kafka || !partLog) return 0;
@@ -62,9 +68,7 @@ export function measureLate(evidence: Evidence): { late?: LateRows; shift?: Coun
   if (!daysBeside || !kafka || !partLog) return {};
   const { before, after, lacksReport } = daysBeside;
   const unexplained = unexplainedRows(evidence);
-  // A sink that writes a row for each tombstone owed those too.
-  const withTombstones = before.map((day) => ({ ...day, sent: day.sent + (day.tombstones ?? 0) }));
-  const carriedIn = Math.max(Math.min(largestRunningSum(withTombstones, 1), -unexplained), 0);
+  const carriedIn = Math.max(Math.min(mostOwedBy(before), -unexplained), 0);
   // The sink reads in order, so what it made up went first to the earlier days.
   const insertedLater = Math.max(Math.min(largestRunningSum(after, -1) - largestRunningSum(before, 1), unexplained), 0);
   if (lacksReport) {
