@@ -11,11 +11,12 @@ import { measureSums } from './coverage.ts';
 const APPENDS = /^(Replicated|Shared)?MergeTree$/;
 const ROLLS_UP = /^(Replicated|Shared)?(Summing|Aggregating)MergeTree$/;
 
-/** A roll-up only adds what the raw rows gain. Without them, it may be fed corrections. */
+/** A roll-up only adds what the raw rows gain. Without them, or with several for an order, it may be fed corrections. */
 function takesNoChanges({ pipeline, stages }: Evidence): boolean {
+  const isFedWholeRows = pipeline.raw !== undefined && !stages.raw?.finerGrain;
   return (['raw', 'aggregate'] as const).every((role) => {
     const [stage, engine = ''] = [pipeline[role], stages[role]?.engine];
-    const isRollUp = role === 'aggregate' && pipeline.raw !== undefined && ROLLS_UP.test(engine);
+    const isRollUp = role === 'aggregate' && isFedWholeRows && ROLLS_UP.test(engine);
     return !stage || (!stage.version && !stage.deleted && (APPENDS.test(engine) || isRollUp));
   });
 }

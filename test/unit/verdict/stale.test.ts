@@ -102,6 +102,23 @@ test.each([
   expect(rulings(report)[0]).toBe(ruling);
 });
 
+test("past the day's end, orders that a roll-up lacks may have been cancelled by further rows", () => {
+  const report = day({
+    inBooks: { stale: { replicas: [{ state: 'behind', seconds: 600 }], isPastEnd: true } },
+    pipeline: pipelineWith({
+      business: keyed,
+      raw: { ...keyed, key: undefined },
+      aggregate: { ...keyed, table: 'sums' },
+    }),
+    stages: {
+      raw: table(1050, '950', { engine: 'MergeTree', finerGrain: true }),
+      aggregate: table(950, '950', { engine: 'SummingMergeTree', sumsRows: true }),
+    },
+    ...compared({ missing: 50 }),
+  });
+  expect(rulings(report)[0]).toBe('undecided');
+});
+
 describe('the ledger', () => {
   const outcome = (report, generatedAt) => ({ report: { ...report, generatedAt }, location: 'stored' });
   const run = { paging: true, lastNight: '2026-08-14', now: Date.parse('2026-08-23T00:00:00Z') };
