@@ -9,8 +9,8 @@ import type { Report } from '../model/report.ts';
 import { addDays, type Window, windowIn, windowOf } from '../model/window.ts';
 import { lostShardsNote } from '../render/changes.ts';
 import { describeStageError } from '../render/wording/stages.ts';
+import { shardsBehindMove } from '../verdict/lost-shards.ts';
 import { type JudgedStage, movedFigures, SIDES } from '../verdict/moves.ts';
-import { lostShards } from '../verdict/succession.ts';
 import { contextOf, type Job, pipelineOf } from './job.ts';
 import { inLanes } from './lanes.ts';
 import { definitionsOf } from './succession.ts';
@@ -63,7 +63,7 @@ async function findingOf(reading: Reading, stored: Report, totals: DayTotals = {
   const figures = movedFigures(pipeline, stored.stages, totals);
   if (figures.length === 0) return { kind: 'unmoved' };
   const present = { definitions: definitionsOf(pipeline) };
-  const lost = SIDES.flatMap((side) => lostShards(stored, present, side, totals[side]));
+  const lost = SIDES.flatMap((side) => shardsBehindMove(stored, present, side, totals[side], figures));
   if (lost.length > 0) return { kind: 'unread', why: lostShardsNote(lost) };
 
   // A warehouse that has moved is judged whatever the books have shed. One that has expired leaves nothing to judge by.

@@ -6,16 +6,10 @@ import { type Pipeline, sourcesOf, type TableStage } from '../model/pipeline.ts'
 import { type CheckName, type MovedFigure, needsPage, type Report, type StageName } from '../model/report.ts';
 import { changeNotes, coverageWithCarried, lostShardsNote, redefinedNote } from '../render/changes.ts';
 import { describeStageError } from '../render/wording/stages.ts';
+import { shardsBehindMove, shardsBehindRecovery } from '../verdict/lost-shards.ts';
 import { showsDifference } from '../verdict/measure/earlier.ts';
 import { movedFigures, type SideTotals } from '../verdict/moves.ts';
-import {
-  hasExpired,
-  isDefinedAlike,
-  lapsedChecks,
-  lostShards,
-  withCarriedOver,
-  withFailedKeys,
-} from '../verdict/succession.ts';
+import { hasExpired, isDefinedAlike, lapsedChecks, withCarriedOver, withFailedKeys } from '../verdict/succession.ts';
 
 /** What a reconciliation knows beyond its report. */
 export interface Afresh {
@@ -84,10 +78,14 @@ function losesProofOfHarm(name: CheckName, earlier: Report, report: Report): boo
 }
 
 /** Why the day's earlier report says more than this one, if it does. */
-function whyItStands(earlier: Report, report: Report, hasMoved: boolean): string | undefined {
-  // Only the books: a shard that the warehouse has lost shows against them.
-  const lost = lostShards(earlier, report, 'business', report.stages.business);
-  if (lost.length > 0) return `The report of ${earlier.generatedAt} stands. ${lostShardsNote(lost)}`;
+function whyItStands(earlier: Report, report: Report, figures: MovedFigure[]): string | undefined {
+  const lost = [
+    // Only the books: a shard that the warehouse has lost shows against them.
+    shardsBehindMove(earlier, report, 'business', report.stages.business, figures),
+    shardsBehindRecovery(earlier, report),
+  ].find((shards) => shards.length > 0);
+  if (lost) return `The report of ${earlier.generatedAt} stands. ${lostShardsNote(lost)}`;
+  const hasMoved = figures.length > 0;
   // New totals are worth a new report, which carries the fail over.
   const lapsed = lapsedChecks(earlier, report);
   const held =
@@ -115,7 +113,7 @@ export function succeed(earlier: Report, report: Report, afresh?: Afresh): { rep
   const differing =
     afresh && isSameDay ? movedFigures(afresh.pipeline, earlier.stages, afresh.totals).filter(isFresh) : [];
   const figures = differing.filter(({ stage }) => isDefinedAlike(earlier, report, stage) !== false);
-  const stands = whyItStands(earlier, report, differing.length > 0);
+  const stands = whyItStands(earlier, report, differing);
   if (stands !== undefined || !isSameDay) return { report, stands };
 
   const move = { after: earlier.generatedAt, before: report.generatedAt, figures };

@@ -1,5 +1,4 @@
 // What a day's new report takes from the one before it. One rule: a finding holds until evidence overturns it.
-import { sumOf } from '../model/lists.ts';
 import type { Need } from '../model/needs.ts';
 import { emptyChecks, undecidedChecks } from '../model/outcome.ts';
 import {
@@ -10,13 +9,9 @@ import {
   checksOf,
   failedBy,
   type Report,
-  type Shard,
   type StageName,
-  type TableTotals,
 } from '../model/report.ts';
-import { shardName } from '../model/shards.ts';
 import { overallVerdict } from './decide.ts';
-import type { JudgedStage } from './moves.ts';
 
 const EXPIRED: Need[] = ['longer-retention', 'system-logs'];
 const PASSING: Need[] = ['fresh-replica', 'replica-status', 'later-run'];
@@ -32,34 +27,14 @@ export function isDefinedAlike(
   return producedBy?.configHash === present.producedBy?.configHash || undefined;
 }
 
-/**
- * The shards that have gone, if most of the day's rows that they held went with them. Rows that have moved to another
- * shard, or that two shards held, are not lost; and under other settings a shard may be left out on purpose.
- */
-export function lostShards(
-  earlier: Report,
-  settings: Pick<Report, 'definitions' | 'producedBy'>,
-  side: JudgedStage,
-  totals: TableTotals | undefined,
-): Shard[] {
-  const was = earlier.stages[side];
-  if (!was?.shards || !totals || !isDefinedAlike(earlier, settings, side)) return [];
-  const twice = earlier.comparison?.findings.find(({ id, stage }) => id === 'key-in-two-shards' && stage === side);
-  const present = new Set(totals.shards?.map(shardName));
-  const gone = was.shards.filter((shard) => shard.rows > 0 && !present.has(shardName(shard)));
-  const lostRows = was.rows - (twice?.rows ?? 0) / 2 - totals.rows;
-  return lostRows > sumOf(gone, ({ rows }) => rows) / 2 ? gone : [];
-}
-
 /** Keys that had failed stay on record while the day fails by something else, and they cannot be compared. */
 export function withFailedKeys(earlier: Report, report: Report): Report {
-  const { checks, comparison } = report;
-  const areCompared = comparison !== undefined && comparison.unfinished === undefined;
+  const { checks, comparison, stages } = report;
+  const isStale = (['business', comparison?.against ?? 'aggregate'] as const).some((side) => stages[side]?.stale);
+  const areCompared = comparison !== undefined && comparison.unfinished === undefined && !isStale;
   if (areCompared || checks.deviation?.verdict !== 'fail' || !failedBy(earlier).includes('keys')) return report;
-  return {
-    ...report,
-    checks: { ...checks, deviation: { ...checks.deviation, failedBy: [...failedBy(report), 'keys'] } },
-  };
+  const deviation = { ...checks.deviation, failedBy: [...new Set([...failedBy(report), 'keys' as const])] };
+  return { ...report, checks: { ...checks, deviation } };
 }
 
 /** The checks that the earlier report decided, and whose evidence this one lacks. */

@@ -185,6 +185,39 @@ describe('shards that have gone', () => {
     expect(rerun({ ...first(books(...before)), ...more }, 16, books(...after)).stands !== undefined).toBe(stands),
   );
 
+  const warehouse = (count, amount = `${count * 50}.00`) => ({
+    raw: rows(count, amount),
+    aggregate: rows(count, amount),
+  });
+  const withAmounts = ({ business }, amounts) => ({ business: { ...business, amounts: table(0, amounts).amounts } });
+  const [whole, rest] = [books(997, 3), books(997)];
+
+  test.each([
+    ['hide no deletion in the books', { ...books(850), ...warehouse(1000) }],
+    ['hide no refund in the books', { ...withAmounts(rest, '42000.00'), ...warehouse(1000) }],
+    ['hide no loss in the warehouse', { ...rest, ...warehouse(500) }],
+  ])('and were small %s', (_, after) => {
+    const earlier = first({ ...whole, ...warehouse(1000) });
+    expect(earlier.verdict).toBe('pass');
+    expect(rerun(earlier, 16, after)).toEqual({ report: expect.objectContaining({ verdict: 'fail' }) });
+  });
+
+  test('and were small leave a pass standing, although they held all of a currency', () => {
+    const amounts = { EUR: '49850.00', JPY: '90000' };
+    const earlier = first({ ...withAmounts(whole, amounts), ...warehouse(1000, amounts) });
+    const after = { ...withAmounts(rest, { EUR: '49850.00' }), ...warehouse(1000, amounts) };
+    expect(rerun(earlier, 16, after).stands).toContain('t_1 of db');
+  });
+
+  test.each([
+    ['a quarter of the day keep a fail', 750, true],
+    ['no more than the limit allows let a repair count', 995, false],
+  ])('into another, but for %s', (_, left, stands) => {
+    const earlier = first({ ...books(500, 250, 250), ...warehouse(750) });
+    const { report, ...succeeded } = rerun(earlier, 16, { ...books(left), ...warehouse(left) });
+    expect([earlier.verdict, report.verdict, 'stands' in succeeded]).toEqual(['fail', 'pass', stands]);
+  });
+
   test('under other settings were left out on purpose', () => {
     const settings = { business: { ...keyed, table: 'other' } };
     expect(rerun(first(books(100, 50)), 16, { ...books(100), settings })).toEqual({
@@ -202,5 +235,8 @@ test.each([[{ failedBy: ['keys'] }], [{ decidedBy: { kind: 'keys' } }]])(
     expect(rerun(failed, 16, short).report.checks.deviation.failedBy).toEqual(['keys']);
     const { report } = succeed(failed, { ...first(short), comparison: { findings: [] } });
     expect(report.checks.deviation.failedBy).toBeUndefined();
+    const stale = first({ ...short, raw: rows(100, '5000.00', { stale: { replicas: [{ state: 'behind' }] } }) });
+    const onStaleRows = succeed(failed, { ...stale, comparison: { against: 'raw', findings: [] } });
+    expect(onStaleRows.report.checks.deviation.failedBy).toEqual(['keys']);
   },
 );
