@@ -21,7 +21,12 @@ export function addShards(shards: Shard[], parts: TableEvidence[]): TableEvidenc
     rows: sumOf(parts, ({ rows }) => rows),
     amounts: addAmounts(all('amounts')),
     nullAmounts: sumOf(parts, ({ nullAmounts }) => nullAmounts),
-    shards: shards.map(({ source, table }, index) => ({ source, table, rows: parts[index]?.rows ?? 0 })),
+    shards: shards.map(({ source, table }, index) => ({
+      source,
+      table,
+      rows: parts[index]?.rows ?? 0,
+      amounts: parts[index]?.amounts ?? [],
+    })),
     notes: distinct(all('notes').flat()),
     statements: [...new Set(all('statements').flat())],
   };

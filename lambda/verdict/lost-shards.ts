@@ -1,17 +1,24 @@
 // When a shard has gone with rows of a day, that day's stored report may know more than a new one could.
 import Big from 'big.js';
-import { exceeds, subtract } from '../model/figures.ts';
+import { add, exceeds } from '../model/figures.ts';
 import { sumOf } from '../model/lists.ts';
 import { failedChecks } from '../model/outcome.ts';
-import type { MovedFigure, Report, Shard, TableTotals } from '../model/report.ts';
+import {
+  amountIn,
+  type MovedFigure,
+  type Report,
+  type Shard,
+  type ShardTotals,
+  type TableTotals,
+} from '../model/report.ts';
 import { shardName } from '../model/shards.ts';
-import { type JudgedStage, SIDES } from './moves.ts';
+import type { JudgedStage } from './moves.ts';
 import { isDefinedAlike } from './succession.ts';
 
 type Configured = Pick<Report, 'definitions' | 'producedBy'>;
 
 interface Loss {
-  shards: Shard[];
+  shards: ShardTotals[];
   /** The day's rows: all of them, those that the shards held, and those of them that no other shard has now. */
   dayRows: number;
   heldRows: number;
@@ -32,18 +39,18 @@ function lossOf(earlier: Report, settings: Configured, side: JudgedStage, totals
   return { shards, dayRows: was.rows, heldRows, lostRows };
 }
 
-/** Whether a side's rows, or its amounts, have moved by more than `share`. A shard may hold all of one currency. */
-function movesBeyond(share: string, earlier: Report, figures: MovedFigure[]): boolean {
-  const far = figures.filter((one) => exceeds(Big(subtract(one.present, one.earlier)).abs(), one.earlier, share));
-  return SIDES.some((side) => {
-    const hasMoved = (figure: MovedFigure['figure'], currency: string | null): boolean =>
-      far.some((one) => one.stage === side && one.figure === figure && one.currency === currency);
-    const amounts = earlier.stages[side]?.amounts ?? [];
-    return hasMoved('rows', null) || (amounts.length > 0 && amounts.every((one) => hasMoved('amount', one.currency)));
-  });
+/** Whether a figure has moved by over twice the shards' share of the rows, and twice what they held of it. */
+function outweighs({ figure, currency, earlier, present }: MovedFigure, { shards, heldRows, dayRows }: Loss): boolean {
+  // Shards do not record their measures.
+  if (figure === 'measure') return false;
+  const half = Big(present).minus(earlier).abs().div(2);
+  const held = figure === 'rows' ? [] : shards.map(({ amounts = [] }) => amountIn(amounts, currency));
+  return half.times(dayRows).gt(Big(earlier).abs().times(heldRows)) && exceeds(half, held.reduce(add, '0'), '1');
 }
 
-/** The shards that have gone, if most of their rows went with them, and nothing has moved by over twice their share. */
+const tookMostAlong = ({ lostRows, heldRows }: Loss): boolean => lostRows > heldRows / 2;
+
+/** The shards that have gone, if most of their rows went with them, and no move outweighs them. */
 export function shardsBehindMove(
   earlier: Report,
   settings: Configured,
@@ -52,16 +59,14 @@ export function shardsBehindMove(
   figures: MovedFigure[],
 ): Shard[] {
   const loss = lossOf(earlier, settings, side, totals);
-  if (!loss || loss.lostRows <= loss.heldRows / 2) return [];
-  const share = Big(2 * loss.heldRows).div(loss.dayRows);
-  return movesBeyond(share.toFixed(), earlier, figures) ? [] : loss.shards;
+  return loss && tookMostAlong(loss) && !figures.some((figure) => outweighs(figure, loss)) ? loss.shards : [];
 }
 
-/** The books' shards that have gone, if a check fails no longer and they took more rows than its limit allows. */
+/** The books' shards that have gone, if a check fails no longer and they took most of their rows, or over its limit. */
 export function shardsBehindRecovery(earlier: Report, report: Report): Shard[] {
   const loss = lossOf(earlier, report, 'business', report.stages.business);
   if (!loss) return [];
   const mended = failedChecks(earlier).filter((name) => name !== 'ingestion' && !failedChecks(report).includes(name));
-  const matters = mended.some((name) => exceeds(loss.lostRows, loss.dayRows, earlier.checks[name]?.threshold ?? '0'));
-  return matters ? loss.shards : [];
+  const limits = mended.map((name) => earlier.checks[name]?.threshold ?? '0');
+  return limits.some((limit) => tookMostAlong(loss) || exceeds(loss.lostRows, loss.dayRows, limit)) ? loss.shards : [];
 }

@@ -26,7 +26,12 @@ describe.each(ENGINES)('shards in %s', (source) => {
     const report = await itemise({ business, aggregate: await warehouse(1, 2, 3, 4, 5) }, { concurrency: 2 });
     expect(report.stages.business).toMatchObject({ rows: 6, amounts: [{ currency: null, amount: '60.00' }] });
     expect(report.stages.business.shards).toEqual(
-      [2, 0, 1, 1, 1, 1].map((rows, index) => ({ source, table: `${prefix}_${index}`, rows })),
+      [2, 0, 1, 1, 1, 1].map((rows, index) => ({
+        source,
+        table: `${prefix}_${index}`,
+        rows,
+        amounts: rows ? [{ currency: null, amount: `${rows}0.00` }] : expect.any(Array),
+      })),
     );
     expect(listed(report)).toEqual(['missing 6 -10']);
   });

@@ -52,7 +52,7 @@ test('a pattern that matches a Distributed table and the table behind it reads o
   await forward(await front(name, 'shards', '', `${name}_all`), [orders]);
   const raw = { source: 'own', tables: `${name}%`, time: 'at', key: 'id' };
   const { stages } = await reconcile({ raw }, { sources: { own: source() } });
-  expect(stages.raw.shards).toEqual([{ source: 'own', table: `${name}_all`, rows: 300 }]);
+  expect(stages.raw.shards).toEqual([{ source: 'own', table: `${name}_all`, rows: 300, amounts: [] }]);
 });
 
 test('the local shard counts once when the Distributed table has its name in another database', async () => {

@@ -18,6 +18,8 @@ export interface Shard {
   table?: string;
 }
 
+export type ShardTotals = Shard & { rows: number; amounts?: Amount[] };
+
 export interface TableTotals {
   rows: number;
   /** Empty when the stage has no `amount`. */
@@ -27,7 +29,7 @@ export interface TableTotals {
   /** The sums of `measures`, in the configuration's order. `nulls` are the rows that have no value for one. */
   measures?: { name: string; amounts: Amount[]; nulls: number; grossAmounts?: Amount[] }[];
   /** Only of a sharded stage. */
-  shards?: (Shard & { rows: number })[];
+  shards?: ShardTotals[];
   /** Shards that the previous report read, and that are no longer there. */
   goneShards?: Shard[];
   /** Of raw rows: some have expired since an earlier report, so keys were not compared with them. */

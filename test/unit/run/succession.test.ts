@@ -170,7 +170,12 @@ test.each([
 describe('shards that have gone', () => {
   const books = (...counts) => {
     const all = counts.reduce((sum, count) => sum + count);
-    const shards = counts.map((count, index) => ({ source: 'db', table: `t_${index}`, rows: count }));
+    const shards = counts.map((count, index) => ({
+      source: 'db',
+      table: `t_${index}`,
+      rows: count,
+      amounts: table(count, `${count * 50}.00`).amounts,
+    }));
     return { business: table(all, `${all * 50}.00`, { shards }) };
   };
   const copied = (rows) => ({ comparison: { findings: [{ id: 'key-in-two-shards', stage: 'business', rows }] } });
@@ -202,11 +207,26 @@ describe('shards that have gone', () => {
     expect(rerun(earlier, 16, after)).toEqual({ report: expect.objectContaining({ verdict: 'fail' }) });
   });
 
-  test('and were small leave a pass standing, although they held all of a currency', () => {
-    const amounts = { EUR: '49850.00', JPY: '90000' };
-    const earlier = first({ ...withAmounts(whole, amounts), ...warehouse(1000, amounts) });
+  function withCostlyShard(amounts, ofShard) {
+    const { business } = withAmounts(whole, amounts);
+    return {
+      business: { ...business, shards: business.shards.with(1, { ...business.shards[1], ...table(3, ofShard) }) },
+    };
+  }
+
+  test.each([
+    ['all of a currency', { EUR: '49850.00', JPY: '90000' }, { JPY: '90000' }],
+    ['the largest orders', { EUR: '57350.00' }, { EUR: '7500.00' }],
+  ])('and were small leave a pass standing, although they held %s', (_, amounts, ofShard) => {
+    const earlier = first({ ...withCostlyShard(amounts, ofShard), ...warehouse(1000, amounts) });
     const after = { ...withAmounts(rest, { EUR: '49850.00' }), ...warehouse(1000, amounts) };
-    expect(rerun(earlier, 16, after).stands).toContain('t_1 of db');
+    expect([earlier.verdict, rerun(earlier, 16, after).stands]).toEqual(['pass', expect.stringContaining('t_1 of db')]);
+  });
+
+  test('with the few rows that had failed the day prove no repair, whatever else has moved', () => {
+    const earlier = first({ ...withCostlyShard('54850.00', '5000.00'), ...warehouse(997) });
+    const { report, stands } = rerun(earlier, 16, { ...withAmounts(rest, '30000.00'), ...warehouse(997, '30000.00') });
+    expect([earlier.verdict, report.verdict, stands]).toEqual(['fail', 'pass', expect.stringContaining('t_1 of db')]);
   });
 
   test.each([
