@@ -27,8 +27,10 @@ export const INSERT_WORDS: WordsFor<keyof InsertReasons> = {
   mirrored:
     'A Distributed table wrote a copy to each replica; of each shard, the replica with the fewest rows is counted.',
   'collapsed-included': ({ rows }) => `Rows that collapsed within their insert (${rowsOf(rows)}) are included.`,
-  'carried-in': ({ rows }) => `The sink was catching up: ${rowsOf(rows)} that belong to earlier days are left out.`,
-  'inserted-later': ({ rows }) => `The sink was behind: ${rowsOf(rows)} arrived late, and are counted in.`,
+  'carried-in': ({ rows }) =>
+    `The sink was catching up: inserts that belong to earlier days (${rowsOf(rows)}) are left out.`,
+  'inserted-later': ({ rows }) =>
+    `The sink was behind: ${rowsOf(rows)} arrived late, and ${rows === 1 ? 'is' : 'are'} counted in.`,
   'earlier-report-unread':
     'An earlier report could not be read, so it is not known whether another day makes up for the difference.',
   repaired: 'The log of inserts cannot change, but the table has since been repaired.',
