@@ -6,7 +6,7 @@ import type { Fate, Flow } from '../../model/flow.ts';
 import type { Diagnosis, SignalId } from '../../model/report.ts';
 import { keysThatAre } from '../measure/books.ts';
 import { mayBeGone } from '../measure/repeats.ts';
-import { carriesChanges, comparesInserted, keysLike } from '../measure/traces.ts';
+import { comparesInserted, keysLike } from '../measure/traces.ts';
 
 /**
  * `weight` is the rows that a cause accounts for, where that is not `rows`. Without either, it is never minor. With
@@ -57,20 +57,6 @@ export function roughlyEqual(a: number, b: number, dayRows: number): boolean {
   return Math.abs(a - b) <= Math.abs(b) / 10 || !beyondNoise(a - b, dayRows);
 }
 
-/**
- * Rows that are inserted after midnight hide as many repeats in the sink's count. So a few identical copies are its gain
- * all the same, if Kafka holds each once and nothing else filled the table. A change can be sent again in another form.
- */
-function withHiddenRepeats(gained: number | undefined, evidence: Evidence, flow: Flow): number | undefined {
-  const { stages, forensics, laterRepeats } = evidence;
-  const repeats = flow.repeats?.value ?? 0;
-  if (gained === undefined || gained < 0 || flow.missing?.value || repeats >= FEWEST_TELLING_ROWS) return gained;
-  const areOnceInKafka = stages.kafka?.repeatedRows === 0 && laterRepeats?.rows === 0 && !carriesChanges(evidence);
-  const isOnlyWriter =
-    comparesInserted(evidence) && !stages.partLog?.notes.some(({ code }) => code.includes('backfills'));
-  return areOnceInKafka && isOnlyWriter && forensics?.differingKeys === 0 ? Math.max(gained, repeats) : gained;
-}
-
 export function factsOf(
   evidence: Evidence,
   flow: Flow,
@@ -82,7 +68,7 @@ export function factsOf(
   const isCounted = stages.kafka?.accuracy === 'exact';
   const sinkIsJudged =
     ingestion && ingestion.ruling !== 'undecided' && !ingestion.repaired && (isCounted || ingestion.ruling === 'fail');
-  const gainedBySink = sinkIsJudged ? withHiddenRepeats(flow.gainedBySink?.value, evidence, flow) : undefined;
+  const gainedBySink = sinkIsJudged ? flow.gainedBySink?.value : undefined;
   const dayFails = Object.values(checks).some(({ ruling }) => ruling === 'fail');
   const repeats = flow.repeats?.value ?? 0;
 

@@ -1,6 +1,7 @@
 // Rows that the sink wrote twice although Kafka holds them once, and whether a timeout or a restart made it do so.
 import { keysOf } from '../measure/redelivery.ts';
 import { type Facts, roughlyEqual } from './facts.ts';
+import { hiddenRepeats } from './hidden-repeats.ts';
 import sinkReadsAborted from './sink-reads-aborted.ts';
 import upstreamReplay from './upstream-replay.ts';
 
@@ -11,12 +12,16 @@ const AT_ONCE_MS = 15_000;
 const wereWrittenLater = ({ forensics, laterRepeats, window }: Facts): boolean =>
   laterRepeats !== undefined && Date.parse(forensics?.repeatedTo ?? '') >= Date.parse(window.to);
 
+/** A copy that is made inside ClickHouse keeps the first one's time of insert. */
+const wereHiddenWrites = (facts: Facts): boolean =>
+  hiddenRepeats(facts) > 0 && !!facts.forensics?.gaps.every(({ value }) => value > 0);
+
 /** Repeats that Kafka already held, or that came from aborted records, may be spaced like a sink's retries by chance. */
 export function hasOtherSource(facts: Facts): boolean {
   const { repeats, missing, gainedBySink } = facts;
   const fromKafka = upstreamReplay.find(facts)?.rows;
   const wereSentTwice = fromKafka !== undefined && (fromKafka >= repeats || roughlyEqual(fromKafka, repeats, 0));
-  const sinkAddedNone = gainedBySink === 0 && !missing && !wereWrittenLater(facts);
+  const sinkAddedNone = gainedBySink === 0 && !missing && !wereWrittenLater(facts) && !wereHiddenWrites(facts);
   return sinkAddedNone || wereSentTwice || sinkReadsAborted.find(facts) !== undefined;
 }
 

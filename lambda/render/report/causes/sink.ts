@@ -79,10 +79,13 @@ export const sinkLoss: CauseWords = ({ rows, basis }, day) => {
   };
 };
 
-export const sinkReadsAborted: CauseWords = ({ rows = 0 }, { stages: { kafka, partLog } }) => ({
+export const sinkReadsAborted: CauseWords = ({ rows = 0 }, { stages: { kafka, partLog, raw } }) => ({
   summary: `The sink wrote the ${rowsOf(rows)} of aborted transactions.`,
   evidence: [
     `Kafka holds ${counted(kafka?.rows ?? 0, 'committed row')} and ${grouped(rows)} aborted; ClickHouse inserted ${grouped(partLog?.rows ?? 0)}.`,
+    raw?.repeatedRows === rows &&
+      (partLog?.rows ?? 0) - (kafka?.rows ?? 0) < rows &&
+      'The table holds as many repeats, which rows that crossed midnight can hide in that count. A restart of the sink would leave them too.',
   ],
   ruledOut: [kafka?.repeatedRows === 0 && 'The committed messages hold no repeat.'],
   nextSteps: [
